@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.28)
+project(bindsan VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+
+# Sanitizers walk frame pointers for the stack of each allocation.
+add_compile_options(-Wall -Wextra -Wshadow -Werror -Wno-missing-field-initializers
+                    -fno-omit-frame-pointer)
+
+include(cmake/Dependencies.cmake)
+include(cmake/Targets.cmake)
+enable_testing()
+
+add_subdirectory(harness)
+add_subdirectory(fuzz)

@@ -1,0 +1,20 @@
+if(NOT EXISTS "${BINDSAN_TOOLCHAIN}/bin/llvm-symbolizer")
+  message(FATAL_ERROR "BINDSAN_TOOLCHAIN does not name a toolchain. Build with ci/build.")
+endif()
+
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(GTest REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(Threads REQUIRED)
+find_package(tomlplusplus REQUIRED)
+find_library(LIBCLANG clang REQUIRED)
+find_library(LIBFFI ffi REQUIRED)
+
+# Torch's own CMake package would also look for CUDA, protobuf and MKL, none of which we call.
+find_path(LIBTORCH_API_INCLUDE torch/torch.h PATH_SUFFIXES torch/csrc/api/include REQUIRED)
+find_library(LIBTORCH_CPU torch_cpu REQUIRED)
+find_library(LIBTORCH_C10 c10 REQUIRED)
+add_library(libtorch INTERFACE IMPORTED)
+target_include_directories(libtorch INTERFACE "${LIBTORCH_API_INCLUDE}")
+target_link_libraries(libtorch INTERFACE "${LIBTORCH_CPU}" "${LIBTORCH_C10}")

@@ -1,0 +1,16 @@
+# bindsan_library(<name> SOURCES <file>... [USES <library>...]) makes bindsan_<name>.
+function(bindsan_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
+  add_library(bindsan_${name} STATIC ${arg_SOURCES})
+  target_include_directories(bindsan_${name} PUBLIC "${PROJECT_SOURCE_DIR}")
+  target_link_libraries(bindsan_${name} PUBLIC ${arg_USES})
+endfunction()
+
+# For a program that runs a binding in its own process. Our code is linked with AddressSanitizer
+# but not instrumented, which would only slow it down. The whole executor is linked, since it
+# replaces operator new and the sanitizer's defaults.
+function(bindsan_link_executor target)
+  target_link_libraries(${target} PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,bindsan_exec>")
+  set_property(TARGET ${target} PROPERTY LINK_LIBRARY_OVERRIDE_bindsan_exec WHOLE_ARCHIVE)
+  target_link_options(${target} PRIVATE -fsanitize=address,undefined)
+endfunction()

@@ -1,0 +1,207 @@
+#include "fuzz/campaign.h"
+
+#include <chrono>
+#include <condition_variable>
+#include <deque>
+#include <exception>
+#include <mutex>
+#include <thread>
+
+#include "fuzz/search_state.h"
+#include "fuzz/sweep.h"
+#include "harness/support/error.h"
+#include "harness/support/hash.h"
+#include "harness/support/text.h"
+#include "harness/triage/triage.h"
+
+namespace bindsan {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr auto kTick = std::chrono::milliseconds(100);
+constexpr auto kReportInterval = std::chrono::seconds(2);
+
+class Campaign {
+ public:
+  Campaign(const PreparedTarget& target, const OutputFolder& out, const CampaignOptions& options,
+           const CampaignListener& listener)
+      : target_(target), api_(target.api()), out_(out), options_(options), listener_(listener), triage_(target) {
+    if (api_.functions.size() > kMostFunctions) {
+      throw InputError("{}: more than the limit of {} functions", target.library(), kMostFunctions);
+    }
+    state_->misuse = options.misuse;
+    state_->most_programs = options.programs;
+  }
+
+  CampaignResult run() {
+    std::deque<Worker> workers;
+    for (unsigned job = 0; job < options_.jobs; ++job) workers.emplace_back(target_, state_.descriptor());
+    queue_seeds();
+    for (Worker& worker : workers) worker.wait_until_ready();
+
+    start_ = last_report_ = Clock::now();
+    running_jobs_ = options_.jobs;
+    {
+      std::vector<std::jthread> threads;
+      threads.reserve(options_.jobs);
+      for (unsigned job = 0; job < options_.jobs; ++job) {
+        threads.emplace_back([&, job] { keep_error([&] { work(workers[job], job); }); finish_job(); });
+      }
+      keep_error([&] { supervise(); });
+    }
+    if (error_) std::rethrow_exception(error_);
+    save_news();
+    CampaignResult result{.findings = triage_.findings(), .stats = stats()};
+    out_.save_report(result.findings, result.stats);
+    return result;
+  }
+
+ private:
+  void queue_seeds() {
+    size_t unreadable = 0;
+    std::string first_problem;
+    for (const fs::path& path : out_.saved_programs()) {
+      try {
+        const Program program = read_program(api_, path);
+        // A run that makes no misuse does not report one that an earlier run saved.
+        if (!options_.misuse && std::ranges::any_of(program.calls, &Call::misuse)) continue;
+        state_->seeds.append(format_program(api_, program));
+        if (path.parent_path().filename() == "findings") state_->saved_findings = state_->seeds.size();
+      } catch (const InputError& error) {
+        if (unreadable++ == 0) first_problem = error.what();
+      }
+    }
+    if (unreadable > 0) {
+      listener_.on_warning(fmt::format("skipping {} that this target cannot run, such as {}",
+                                       counted(unreadable, "saved program"), first_problem));
+    }
+    for (const Program& program : sweep(api_)) state_->seeds.append(format_program(api_, program));
+  }
+
+  // The first error ends the campaign.
+  template <typename Task>
+  void keep_error(Task task) {
+    try {
+      task();
+    } catch (...) {
+      const std::scoped_lock lock(mutex_);
+      if (!error_) error_ = std::current_exception();
+      state_->is_over = true;
+    }
+  }
+
+  void finish_job() {
+    const std::scoped_lock lock(mutex_);
+    --running_jobs_;
+    job_finished_.notify_one();
+  }
+
+  void work(Worker& worker, unsigned job) {
+    Experience& experience = state_->experience;
+    for (uint64_t round = 0; !state_->is_over && experience.programs < options_.programs; ++round) {
+      const Execution execution = worker.search(hash_pair(hash_pair(options_.seed, job), round));
+      const std::optional<Fault>& fault = execution.fault;
+      const int function = fault ? fault->function : execution.slow_function;
+      if (execution.is_fatal) ++crashes_;
+      if (execution.is_fatal && function != kNone) {
+        experience.note_crash(function, fault && fault->out_of_memory, api_.functions.size());
+      }
+      if (fault) {
+        investigate(worker, *fault);
+      } else {
+        worker.restart();
+      }
+    }
+  }
+
+  void investigate(Worker& worker, const Fault& fault) {
+    const std::optional<Program> program = worker.last_program();
+    Triage::Verdict verdict = program ? triage_.investigate(worker, fault, *program) : Triage::Verdict();
+    if (!verdict.is_confirmed) {
+      ++unconfirmed_;
+      return;
+    }
+    state_->reports_of(fault.kind, fault.function, fault.out_of_memory) = std::numeric_limits<uint8_t>::max();
+    if (!verdict.finding) return;
+    out_.save_program(*verdict.finding);
+    const std::scoped_lock lock(mutex_);
+    unannounced_.push_back(std::move(*verdict.finding));
+  }
+
+  void supervise() {
+    for (;;) {
+      {
+        std::unique_lock lock(mutex_);
+        if (job_finished_.wait_for(lock, kTick, [&] { return running_jobs_ == 0; })) return;
+      }
+      save_news();
+      const Stats now = stats();
+      if (!listener_.on_progress(now, announced_.size()) || now.seconds >= options_.seconds) state_->is_over = true;
+      if (reported_ < announced_.size() && Clock::now() - last_report_ >= kReportInterval) {
+        out_.save_report(announced_, now);
+        reported_ = announced_.size();
+        last_report_ = Clock::now();
+      }
+    }
+  }
+
+  void save_news() {
+    for (; saved_entries_ < state_->corpus.size(); ++saved_entries_) {
+      const std::string_view entry = state_->corpus.at(saved_entries_);
+      // The newest may still be being written.
+      if (entry.empty() && !state_->is_over && saved_entries_ + options_.jobs >= state_->corpus.size()) break;
+      if (!entry.empty()) out_.save_corpus_entry(entry);
+    }
+    std::unique_lock lock(mutex_);
+    std::vector<Finding> news = std::exchange(unannounced_, {});
+    lock.unlock();
+    for (Finding& finding : news) listener_.on_finding(announced_.emplace_back(std::move(finding)));
+  }
+
+  Stats stats() const {
+    Stats stats{.seconds = std::chrono::duration<double>(Clock::now() - start_).count(),
+                .programs = state_->experience.programs,
+                .functions_total = api_.available_functions(),
+                .crashes = crashes_,
+                .unconfirmed = unconfirmed_,
+                .corpus = state_->corpus.size()};
+    for (size_t i = 0; i < api_.functions.size(); ++i) {
+      const FunctionExperience& function = state_->experience.functions[i];
+      stats.add_function(api_.functions[i].name, function.calls, function.successes);
+    }
+    return stats;
+  }
+
+  const PreparedTarget& target_;
+  const Api& api_;
+  const OutputFolder& out_;
+  const CampaignOptions& options_;
+  const CampaignListener& listener_;
+  Shared<SearchState> state_;
+  Triage triage_;
+  std::atomic<uint64_t> crashes_ = 0;
+  std::atomic<uint64_t> unconfirmed_ = 0;
+
+  // Of the supervising thread.
+  Clock::time_point start_;
+  Clock::time_point last_report_;
+  std::vector<Finding> announced_;
+  size_t reported_ = 0;
+  size_t saved_entries_ = 0;
+
+  std::mutex mutex_;  // Guards what follows.
+  std::condition_variable job_finished_;
+  unsigned running_jobs_ = 0;
+  std::vector<Finding> unannounced_;
+  std::exception_ptr error_;
+};
+
+}  // namespace
+
+CampaignResult run_campaign(const PreparedTarget& target, const OutputFolder& out,
+                            const CampaignOptions& options, const CampaignListener& listener) {
+  return Campaign(target, out, options, listener).run();
+}
+
+}  // namespace bindsan

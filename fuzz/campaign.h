@@ -1,0 +1,42 @@
+// The supervisor of `bindsan fuzz`.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <string>
+#include <vector>
+
+#include "harness/report/output_folder.h"
+#include "harness/worker/worker.h"
+
+namespace bindsan {
+
+struct CampaignOptions {
+  double seconds = std::numeric_limits<double>::infinity();
+  uint64_t programs = std::numeric_limits<uint64_t>::max();
+  unsigned jobs = 1;
+  uint64_t seed = 0;
+  bool misuse = false;
+};
+
+// All are called on the thread that runs the campaign.
+struct CampaignListener {
+  // Several times a second. The campaign ends early if it returns false.
+  std::function<bool(const Stats&, size_t findings)> on_progress = [](auto&&...) { return true; };
+  std::function<void(const Finding&)> on_finding = [](auto&&) {};
+  std::function<void(const std::string&)> on_warning = [](auto&&) {};
+};
+
+struct CampaignResult {
+  std::vector<Finding> findings;
+  Stats stats;
+};
+
+// Runs the programs saved in `out`, then the sweep, then searches. Findings and the corpus are
+// saved as they come. Throws InputError.
+CampaignResult run_campaign(const PreparedTarget& target, const OutputFolder& out,
+                            const CampaignOptions& options, const CampaignListener& listener = {});
+
+}  // namespace bindsan

@@ -1,0 +1,38 @@
+#include "fuzz/catalogue.h"
+
+namespace bindsan {
+namespace {
+
+void add_once(std::vector<int>& list, int function) {
+  if (list.empty() || list.back() != function) list.push_back(function);
+}
+
+}  // namespace
+
+Catalogue::Catalogue(const Api& api) : handles(api.handles.size()) {
+  for (int index = 0; index < std::ssize(api.functions); ++index) {
+    const Function& function = api.functions[index];
+    if (!function.is_callable() || function.releases != kNone) continue;
+    callable.push_back(index);
+    bool needs_handle = false;
+    for_each_handle_input(function, [&](const Type& type) {
+      add_once(handles[type.handle].users, index);
+      needs_handle = needs_handle || !type.nullable;
+    });
+    for (size_t i = 0; i <= function.single_results.size(); ++i) {
+      const HandleResult* result = function.handle_result(i);
+      if (result == nullptr) continue;
+      ForHandle& lists = handles[result->handle];
+      if (function.makes == Makes::Undefined) {
+        add_once(lists.undefined_makers, index);
+        continue;
+      }
+      add_once(lists.makers, index);
+      if (!needs_handle) add_once(lists.simple_makers, index);
+      if (function.makes == Makes::Tensor) add_once(lists.tensor_makers, index);
+      if (function.makes == Makes::View) add_once(lists.view_makers, index);
+    }
+  }
+}
+
+}  // namespace bindsan

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <vector>
+
+#include "harness/api/model.h"
+
+namespace bindsan {
+
+// The callable functions of a model, listed by what the generator may want one for.
+struct Catalogue {
+  struct ForHandle {
+    std::vector<int> makers;
+    std::vector<int> simple_makers;  // Those that need no handle.
+    std::vector<int> users;          // Not the release function.
+    // By the profile's word.
+    std::vector<int> tensor_makers;
+    std::vector<int> view_makers;
+    std::vector<int> undefined_makers;
+  };
+
+  explicit Catalogue(const Api& api);
+
+  std::vector<int> callable;  // Without the release functions.
+  std::vector<ForHandle> handles;
+};
+
+// Calls `visit` with each handle type in the arguments that a program gives to the function.
+template <typename Visit>
+void for_each_handle_input(const Function& function, const Visit& visit) {
+  for (const Param& param : function.params) {
+    if (param.source == Source::Program) for_each_handle(param.type, visit);
+  }
+}
+
+}  // namespace bindsan

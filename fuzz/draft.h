@@ -1,0 +1,41 @@
+#pragma once
+
+#include <vector>
+
+#include "fuzz/values.h"
+#include "harness/program/scope.h"
+
+namespace bindsan {
+
+// A program that is being written. It is valid at all times, since it takes no other calls.
+class Draft {
+ public:
+  // New variables are numbered from `first_variable`.
+  explicit Draft(const Api& api, int first_variable = 0)
+      : api_(api), scope_(api), next_variable_(first_variable) {}
+
+  // False if the call is not valid here, or the program is full.
+  bool add(Call call);
+  // Gives a new variable to each of the call's single results, and to some listed ones.
+  void name_results(Call& call);
+
+  const Scope& scope() const { return scope_; }
+  const std::vector<Call>& calls() const { return program_.calls; }
+  std::vector<int> variables_that_fit(const Type& type) const;
+  std::vector<int> live_variables() const;
+  // The shape and dtype that a variable was made with, or that its first input was. It is a guess.
+  const Theme& likeness(int variable) const { return likenesses_[variable]; }
+
+  Program finish();
+
+ private:
+  Theme likeness_of(const Call& call) const;
+
+  const Api& api_;
+  Program program_;
+  Scope scope_;
+  int next_variable_;
+  std::vector<Theme> likenesses_;
+};
+
+}  // namespace bindsan

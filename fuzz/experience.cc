@@ -1,0 +1,47 @@
+#include "fuzz/experience.h"
+
+#include <algorithm>
+
+namespace bindsan {
+namespace {
+
+constexpr uint64_t kSlowMicroseconds = 1000;
+constexpr uint64_t kCrashMicroseconds = 25'000;
+constexpr uint32_t kMostDoublings = 5;
+
+// A program takes about 200 us, so this keeps the loss to a fifth of the time if one function in
+// twenty-five is costly.
+uint64_t rest_for(uint64_t microseconds, size_t function_count) {
+  return microseconds * function_count / 1000;
+}
+
+}  // namespace
+
+void Experience::note_run(const Run& run, size_t function_count) {
+  for (const CallRecord& call : run.calls) {
+    if (call.outcome == Outcome::Skipped) continue;
+    FunctionExperience& function = functions[call.function];
+    function.calls.fetch_add(1, std::memory_order_relaxed);
+    if (call.outcome == Outcome::Ok) {
+      function.successes.fetch_add(1, std::memory_order_relaxed);
+      function.allocations.store(call.allocations, std::memory_order_relaxed);
+    }
+    if (call.microseconds > kSlowMicroseconds) {
+      function.rests_until = std::max(function.rests_until.load(), programs + rest_for(call.microseconds, function_count));
+    }
+  }
+}
+
+void Experience::note_crash(int function, bool out_of_memory, size_t function_count) {
+  FunctionExperience& crashed = functions[function];
+  ++crashed.calls;
+  const uint64_t rest = rest_for(kCrashMicroseconds, function_count);
+  if (out_of_memory) {
+    // Any function may crash then, and is sound otherwise.
+    failing_allocations_rest_until = programs + (rest / 10);
+  } else {
+    crashed.rests_until = programs + (rest << std::min(crashed.crashes++, kMostDoublings));
+  }
+}
+
+}  // namespace bindsan

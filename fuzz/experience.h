@@ -1,0 +1,38 @@
+// What a search has learnt about each function. It is plain data with no pointers, so that it can
+// lie in memory that all workers share and that outlives their crashes.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+
+#include "harness/exec/run.h"
+
+namespace bindsan {
+
+constexpr size_t kMostFunctions = size_t{1} << 17;
+
+struct FunctionExperience {
+  std::atomic<uint64_t> calls;
+  std::atomic<uint64_t> successes;
+  std::atomic<uint64_t> rests_until;  // A number of programs.
+  std::atomic<uint32_t> crashes;
+  std::atomic<uint32_t> allocations;  // Of its latest call that made any.
+};
+
+// A function that costs much time rests for a number of programs in proportion, so that crashes
+// and slow calls take a bounded share of a campaign, and yet no function is given up.
+struct Experience {
+  void note_run(const Run& run, size_t function_count);
+  // A process was lost in this function. The rest doubles each time.
+  void note_crash(int function, bool out_of_memory, size_t function_count);
+
+  bool is_resting(int function) const { return functions[function].rests_until > programs; }
+  bool allows_failing_allocations() const { return failing_allocations_rest_until <= programs; }
+
+  std::atomic<uint64_t> programs;
+  std::atomic<uint64_t> failing_allocations_rest_until;
+  std::array<FunctionExperience, kMostFunctions> functions;
+};
+
+}  // namespace bindsan

@@ -1,0 +1,152 @@
+// bindsan-fuzz [--target=FILE] [--misuse] [libFuzzer's flags and corpus folders]
+//
+// A plain libFuzzer target whose inputs are programs. As with any such target, the first fault
+// ends it. The target file comes from `bindsan scan --write-target`, and by default lies beside
+// this program.
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdlib>
+#include <memory>
+
+#include "fuzz/mutator.h"
+#include "harness/api/target.h"
+#include "harness/exec/leak_probe.h"
+#include "harness/program/text.h"
+#include "harness/support/error.h"
+#include "harness/support/process.h"
+#include "harness/support/text.h"
+#include "harness/worker/crash_explanation.h"
+
+namespace bindsan {
+namespace {
+
+// libFuzzer reads this section along with the edges of instrumented libraries.
+[[gnu::used, gnu::section("__libfuzzer_extra_counters")]] std::array<uint8_t, size_t{1} << 16> feature_counters;
+
+class Fuzzer {
+ public:
+  Fuzzer(const Target& target, bool misuse)
+      : api_(target.model()),
+        executor_(api_, target.library, scratch_.path(), position_),
+        mutator_(api_, *experience_, random_, misuse) {
+    if (mutator_.generator().catalogue().callable.empty()) {
+      throw InputError("{}: none of its functions can be called", target.library);
+    }
+    explain_crashes(executor_, [this](const Fault& fault) { announce(fault); });
+  }
+
+  // False if the input is no program.
+  bool run(std::string_view text) {
+    const Program program = parse(text);
+    if (program.calls.empty()) return false;
+    // libFuzzer's own paths may be relative, so the working folder changes only for the run.
+    check_system_call(chdir(scratch_.path().c_str()), "chdir");
+    const Run& run = executor_.run(program);
+    experience_->note_run(run, api_.functions.size());
+    ++experience_->programs;
+    for (const Feature& feature : run.features) feature_counters[feature.hash % feature_counters.size()] = 1;
+    std::optional<Fault> fault = run.may_leak ? find_leak(executor_, program, 1) : run.fault;
+    if (fault && !run.fault) fault = find_leak(executor_, program, kConfirmingLeakRounds);
+    return_to_start_folder();
+    if (fault) {
+      announce(*fault);
+      std::abort();
+    }
+    return true;
+  }
+
+  size_t mutate(std::string_view text, std::string_view other, std::span<uint8_t> out, unsigned seed) {
+    random_ = Random(seed);
+    const Program first = parse(text);
+    const Program second = parse(other);
+    Generator& generator = mutator_.generator();
+    Program result;
+    if (first.calls.empty() || random_.percent(25)) {
+      result = generator.generate(generator.choose_function());
+    } else {
+      result = second.calls.empty() ? mutator_.mutate(first) : mutator_.cross(first, second);
+    }
+    // Any prefix of a program is a program.
+    std::string written = format_program(api_, result);
+    if (written.size() > out.size()) written.resize(written.rfind('\n', out.size() - 1) + 1);
+    return written.copy(reinterpret_cast<char*>(out.data()), out.size());
+  }
+
+  void return_to_start_folder() const { check_system_call(fchdir(start_folder_.number()), "fchdir"); }
+
+ private:
+  Program parse(std::string_view text) const {
+    try {
+      return parse_program(api_, text);
+    } catch (const InputError&) {
+      return {};
+    }
+  }
+
+  void announce(const Fault& fault) const {
+    return_to_start_folder();  // Where libFuzzer is about to save the input.
+    std::error_code ignored;
+    fs::remove_all(scratch_.path(), ignored);
+    if (fault.kind.empty()) return;
+    fmt::print(stderr, "bindsan: {} in {}: {}\n", fault.kind, api_.functions[fault.function].name,
+               printable(fault.summary));
+  }
+
+  Descriptor start_folder_{check_system_call(open(".", O_PATH | O_CLOEXEC), "open")};
+  TemporaryFolder scratch_;
+  Api api_;
+  Position position_{};
+  Executor executor_;
+  Random random_{0};
+  std::unique_ptr<Experience> experience_ = std::make_unique<Experience>();
+  Mutator mutator_;
+};
+
+std::optional<Fuzzer> fuzzer;
+
+std::string_view as_text(const uint8_t* data, size_t size) {
+  return {reinterpret_cast<const char*>(data), size};
+}
+
+}  // namespace
+}  // namespace bindsan
+
+// NOLINTBEGIN(readability-identifier-naming, readability-non-const-parameter): libFuzzer's interface.
+extern "C" {
+
+int LLVMFuzzerInitialize(int* argc, char*** argv) {
+  using namespace bindsan;
+  constexpr std::string_view kTargetFlag = "--target=";
+  fs::path target = fs::read_symlink("/proc/self/exe") += ".target";
+  bool misuse = false;
+  for (const std::string_view argument : std::span(*argv, *argc)) {
+    if (argument.starts_with(kTargetFlag)) target = argument.substr(kTargetFlag.size());
+    misuse = misuse || argument == "--misuse";
+  }
+  try {
+    fuzzer.emplace(load_target(target), misuse);
+  } catch (const InputError& error) {
+    fmt::print(stderr, "bindsan-fuzz: {}\n", printable(error.what()));
+    std::_Exit(2);
+  }
+  return 0;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  return bindsan::fuzzer->run(bindsan::as_text(data, size)) ? 0 : -1;
+}
+
+size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t max_size, unsigned seed) {
+  return bindsan::fuzzer->mutate(bindsan::as_text(data, size), "", {data, max_size}, seed);
+}
+
+size_t LLVMFuzzerCustomCrossOver(const uint8_t* first, size_t first_size, const uint8_t* second,
+                                 size_t second_size, uint8_t* out, size_t max_size, unsigned seed) {
+  return bindsan::fuzzer->mutate(bindsan::as_text(first, first_size),
+                                 bindsan::as_text(second, second_size), {out, max_size}, seed);
+}
+
+}  // extern "C"
+// NOLINTEND(readability-identifier-naming, readability-non-const-parameter)

@@ -1,0 +1,141 @@
+#include "fuzz/search.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "fuzz/edge_coverage.h"
+#include "harness/exec/leak_probe.h"
+#include "harness/support/error.h"
+
+namespace bindsan {
+namespace {
+
+// What a binding leaks, or damages unnoticed, goes with the process.
+constexpr uint64_t kProgramsPerProcess = 30'000;
+constexpr int kMutantsPerParent = 4;
+constexpr uint8_t kMostReports = 3;
+
+std::optional<Program> parse_shared(const Api& api, std::string_view text) {
+  try {
+    return parse_program(api, text);
+  } catch (const InputError&) {
+    return std::nullopt;  // A wild write of the binding has damaged it.
+  }
+}
+
+}  // namespace
+
+std::optional<Fault> Search::run(uint64_t seed) {
+  random_ = Random(seed);
+  std::atomic<uint64_t>& programs = state_.experience.programs;
+  while (!state_.is_over && programs < state_.most_programs && programs_in_process_++ < kProgramsPerProcess) {
+    ++programs;
+    std::optional<Fault> fault = try_program(next_program());
+    if (!fault) continue;
+    std::atomic<uint8_t>& reports = state_.reports_of(fault->kind, fault->function, fault->out_of_memory);
+    if (reports < kMostReports) {
+      ++reports;
+      return fault;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Program> Search::next_seed() {
+  // A function that has crashed this often would lose a process to each of its remaining seeds.
+  constexpr uint32_t kMostSeedCrashes = 3;
+  while (state_.next_seed < state_.seeds.size()) {
+    const size_t index = state_.next_seed++;
+    std::optional<Program> seed = index < state_.seeds.size() ? parse_shared(api_, state_.seeds.at(index)) : std::nullopt;
+    const auto is_hopeless = [&](const Call& call) {
+      return state_.experience.functions[call.function].crashes >= kMostSeedCrashes &&
+             api_.functions[call.function].makes == Makes::Nothing;
+    };
+    if (seed && (index < state_.saved_findings || std::ranges::none_of(seed->calls, is_hopeless))) return seed;
+  }
+  return std::nullopt;
+}
+
+std::optional<Program> Search::from_shelf(int function) {
+  const Shelf& shelf = state_.shelves[function];
+  const size_t count = std::min<size_t>(shelf.count, shelf.entries.size());
+  if (count == 0) return std::nullopt;
+  return parse_shared(api_, state_.corpus.at(shelf.entries[random_.below(count)] % TextLog::kMostTexts));
+}
+
+Program Search::next_program() {
+  std::optional<Program> seed = next_seed();
+  is_seed_ = seed.has_value();
+  if (seed) return std::move(*seed);
+
+  Generator& generator = mutator_.generator();
+  if (mutants_left_ == 0) {
+    const int function = generator.choose_function();
+    std::optional<Program> parent = random_.percent(45) ? from_shelf(function) : std::nullopt;
+    if (!parent) return generator.generate(function);
+    parent_ = std::move(*parent);
+    mutants_left_ = kMutantsPerParent;
+  }
+  --mutants_left_;
+  const std::optional<Program> other = random_.percent(10) ? from_shelf(generator.choose_function()) : std::nullopt;
+  return other ? mutator_.cross(*other, parent_) : mutator_.mutate(parent_);
+}
+
+std::optional<Fault> Search::try_program(const Program& program) {
+  mailbox_.program.set(format_program(api_, program));
+  mailbox_.has_large_number = has_large_number(api_, program);
+  // An argument that is kept is kept every time, so a sample of programs is enough to see it.
+  const Run& run = executor_.run(program, {.protects_pages = is_seed_ || random_.percent(10)});
+  state_.experience.note_run(run, api_.functions.size());
+  keep_if_new(program, run);
+  if (!run.may_leak || is_leak_known(program, run)) return run.fault;
+  return find_leak(executor_, program, 1);
+}
+
+bool Search::is_leak_known(const Program& program, const Run& run) {
+  for (size_t i = 0; i < run.calls.size(); ++i) {
+    const CallRecord& call = run.calls[i];
+    if (call.outcome == Outcome::Skipped) continue;
+    const bool out_of_memory = i < program.calls.size() && program.calls[i].failing_allocation > 0;
+    const char* kind = call.outcome == Outcome::Ok ? kinds::kLeak : kinds::kLeakOnError;
+    if (state_.reports_of(kind, call.function, out_of_memory) >= kMostReports ||
+        state_.reports_of(kinds::kDeleterMissed, call.function, false) >= kMostReports) {
+      return true;
+    }
+  }
+  return false;
+}
+
+void Search::keep_if_new(const Program& program, const Run& run) {
+  take_edges(edges_);
+  const auto fails_allocation = [](const Call& call) { return call.failing_allocation > 0; };
+  const auto is_slow = [](const CallRecord& call) { return call.microseconds > 5000; };
+  if (run.fault || std::ranges::any_of(program.calls, fails_allocation) ||
+      (!is_seed_ && has_large_number(api_, program) && std::ranges::any_of(run.calls, is_slow))) {
+    return;
+  }
+  int kept_call = kNone;
+  for (const Feature& feature : run.features) {
+    if (state_.is_new_feature(feature.hash) && std::exchange(kept_call, feature.call) != feature.call) {
+      keep(slice(api_, program, feature.call));
+    }
+  }
+  // Which call took an edge is not known, so the whole program is kept.
+  const auto new_edges = std::ranges::count_if(edges_, [&](uint64_t edge) { return state_.is_new_feature(edge); });
+  if (new_edges > 0 && kept_call == kNone && !program.calls.empty()) keep(program);
+}
+
+void Search::keep(const Program& program) {
+  const int entry = state_.corpus.append(format_program(api_, program));
+  if (entry == kNone) return;
+  const auto last = std::ranges::find_if(program.calls.rbegin(), program.calls.rend(), [&](const Call& call) {
+    return api_.functions[call.function].releases == kNone;
+  });
+  if (last == program.calls.rend()) return;
+  Shelf& shelf = state_.shelves[last->function];
+  const uint32_t count = shelf.count;
+  shelf.entries[count < shelf.entries.size() ? count : random_.below(shelf.entries.size())] = entry;
+  ++shelf.count;
+}
+
+}  // namespace bindsan

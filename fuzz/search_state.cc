@@ -1,0 +1,33 @@
+#include "fuzz/search_state.h"
+
+#include "harness/support/hash.h"
+
+namespace bindsan {
+
+int TextLog::append(std::string_view text) {
+  const size_t offset = used_.fetch_add(text.size());
+  if (offset + text.size() > characters_.size()) return kNone;
+  const size_t index = count_++;
+  if (index >= kMostTexts) return kNone;
+  text.copy(&characters_[offset], text.size());
+  entries_[index].offset = offset;
+  entries_[index].size = text.size();
+  return static_cast<int>(index);
+}
+
+std::string_view TextLog::at(size_t index) const {
+  const size_t size = entries_[index].size;
+  return {&characters_[entries_[index].offset], size};
+}
+
+bool SearchState::is_new_feature(uint64_t feature) {
+  std::atomic<uint8_t>& byte = feature_bits[(feature / 8) % feature_bits.size()];
+  const auto bit = static_cast<uint8_t>(1U << (feature % 8));
+  return (byte.load(std::memory_order_relaxed) & bit) == 0 && (byte.fetch_or(bit) & bit) == 0;
+}
+
+std::atomic<uint8_t>& SearchState::reports_of(std::string_view kind, int function, bool out_of_memory) {
+  return reports[hash_pair(hash_text(kind), (2 * function) + (out_of_memory ? 1 : 0)) % reports.size()];
+}
+
+}  // namespace bindsan

@@ -1,0 +1,65 @@
+// All that a campaign has to remember. It lies in memory that the supervisor and every worker
+// share, so a crash loses nothing, a new process has nothing to load, and what one job finds is at
+// once known to the others. Nothing takes a lock, since any process may die at any time.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <string_view>
+
+#include "fuzz/experience.h"
+
+namespace bindsan {
+
+// A list of texts that only grows.
+class TextLog {
+ public:
+  static constexpr size_t kMostTexts = size_t{1} << 20;
+
+  // Its index, or kNone if the log is full.
+  int append(std::string_view text);
+  size_t size() const { return std::min(count_.load(), kMostTexts); }
+  // Empty if the text is still being written, or its writer died.
+  std::string_view at(size_t index) const;
+
+ private:
+  struct Entry {
+    uint32_t offset;
+    std::atomic<uint32_t> size;
+  };
+
+  std::atomic<size_t> count_;
+  std::atomic<size_t> used_;
+  std::array<Entry, kMostTexts> entries_;
+  std::array<char, size_t{512} << 20> characters_;
+};
+
+// The latest corpus entries that were kept for one function.
+struct Shelf {
+  std::atomic<uint32_t> count;
+  std::array<std::atomic<uint32_t>, 32> entries;
+};
+
+struct SearchState {
+  // True the first time that it is called with a feature.
+  bool is_new_feature(uint64_t feature);
+  // How often a fault has been sent to the supervisor, which saturates it once it is confirmed.
+  std::atomic<uint8_t>& reports_of(std::string_view kind, int function, bool out_of_memory);
+
+  // Settings.
+  bool misuse;
+  uint64_t most_programs;
+  std::atomic<bool> is_over;
+
+  Experience experience;
+  TextLog seeds;  // Each is run once before the search begins.
+  size_t saved_findings;  // So many of the first seeds are the programs of earlier findings.
+  std::atomic<size_t> next_seed;
+  TextLog corpus;
+  std::array<Shelf, kMostFunctions> shelves;
+  std::array<std::atomic<uint8_t>, size_t{1} << 20> feature_bits;
+  std::array<std::atomic<uint8_t>, size_t{1} << 20> reports;
+};
+
+}  // namespace bindsan

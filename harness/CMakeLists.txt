@@ -1,0 +1,54 @@
+bindsan_library(support
+  SOURCES support/error.cc support/files.cc support/layout.cc support/process.cc support/text.cc
+  USES fmt::fmt Threads::Threads)
+set_property(SOURCE support/layout.cc PROPERTY COMPILE_DEFINITIONS
+  BINDSAN_BUILD_FOLDER="${PROJECT_BINARY_DIR}"
+  BINDSAN_PROFILES_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/profiles"
+  BINDSAN_TOOLCHAIN_FOLDER="${BINDSAN_TOOLCHAIN}")
+
+bindsan_library(api
+  SOURCES api/api_builder.cc api/conventions.cc api/dtype.cc api/expression.cc api/model.cc
+          api/profile.cc api/profile_reader.cc api/target.cc
+  USES bindsan_support nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
+
+# Apart from the model, so that workers do not load libclang.
+bindsan_library(scan
+  SOURCES api/clang_types.cc api/header_scan.cc api/scan.cc
+  USES bindsan_api "${LIBCLANG}")
+
+bindsan_library(program
+  SOURCES program/program.cc program/scope.cc program/text_parser.cc program/text_writer.cc
+  USES bindsan_api)
+
+bindsan_library(exec
+  SOURCES exec/allocation_log.cc exec/arguments.cc exec/callbacks.cc exec/error_channel.cc
+          exec/executor.cc exec/finalizer_thread.cc exec/guarded_pool.cc exec/interception.cc
+          exec/invocation.cc exec/leak_probe.cc exec/ledger.cc exec/library.cc exec/loans.cc
+          exec/record.cc exec/results.cc exec/runtime.cc exec/sample_files.cc
+          exec/sanitizer_options.cc
+  USES bindsan_program "${LIBFFI}" ${CMAKE_DL_LIBS})
+
+add_library(bindsan-libtorch MODULE runtime/libtorch_plugin.cc)
+target_include_directories(bindsan-libtorch PRIVATE "${PROJECT_SOURCE_DIR}")
+target_link_libraries(bindsan-libtorch PRIVATE libtorch)
+
+bindsan_library(worker
+  SOURCES worker/protocol.cc worker/sanitizer_report.cc worker/worker.cc
+  USES bindsan_program)
+
+bindsan_library(server
+  SOURCES worker/crash_explanation.cc worker/server.cc
+  USES bindsan_exec bindsan_worker)
+
+bindsan_library(triage
+  SOURCES triage/diagnosis.cc triage/minimizer.cc triage/symbolizer.cc triage/triage.cc
+  USES bindsan_worker)
+
+bindsan_library(report
+  SOURCES report/output_folder.cc report/terminal.cc
+  USES bindsan_triage)
+
+add_executable(bindsan cli/commands.cc cli/main.cc)
+set_property(SOURCE cli/main.cc PROPERTY COMPILE_DEFINITIONS BINDSAN_VERSION="${PROJECT_VERSION}")
+target_link_libraries(bindsan PRIVATE bindsan_campaign bindsan_scan CLI11::CLI11)
+add_dependencies(bindsan bindsan-worker)

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "harness/api/declaration.h"
+#include "harness/api/model.h"
+#include "harness/api/profile.h"
+
+namespace bindsan {
+
+// The model has a function for each declaration of the binding. One that cannot be called safely
+// has a skip_reason. Throws InputError where the profile contradicts the declarations.
+Api build_api(const std::vector<Declaration>& declarations, const Profile& profile);
+
+}  // namespace bindsan

@@ -1,0 +1,464 @@
+#include "harness/api/conventions.h"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <span>
+
+#include "harness/support/error.h"
+#include "harness/support/text.h"
+
+namespace bindsan {
+namespace {
+
+using CKind = CType::Kind;
+
+// In the order of enum Role.
+constexpr auto kRoleNames = std::to_array<std::string_view>(
+    {"none", "shape", "strides", "axis", "extent", "window", "padding", "index", "mask", "vector",
+     "probability", "gradient"});
+
+// Which way a value travels decides the default ownership, and whether the host may leave an
+// unexplained pointer alone or would have to make one up.
+enum class Flow : uint8_t { ToBinding, ToHost, ToCallback };
+
+// One parameter or field among its siblings, with the settings of the rules that select it.
+struct Place {
+  const std::vector<CField>& siblings;
+  int index;
+  std::string path;
+  Settings settings;
+
+  const CField& field() const { return siblings[index]; }
+};
+
+int sibling_named(const std::vector<CField>& siblings, const std::string& name,
+                  const Setting& setting) {
+  const int index = name == "return" ? kResult : index_by_name(siblings, name);
+  if (index == kNone) throw InputError("{}: there is no parameter '{}'", setting.origin, name);
+  return index;
+}
+
+Expression read_expression(const Settings& settings, std::string_view key,
+                           const std::vector<CField>& siblings, const Api& api) {
+  try {
+    return parse_expression(
+        settings.text(key),
+        {.param = [&](std::string_view name) { return index_by_name(siblings, name); },
+         .function = [&](std::string_view name) {
+           const int index = api.find_function(name);
+           return index != kNone && api.functions[index].is_available ? index : kNone;
+         }});
+  } catch (const InputError& error) {
+    throw InputError("{}: {}", settings.find(key)->origin, error.what());
+  }
+}
+
+class Resolver {
+ public:
+  Resolver(const Declaration& declaration, const Profile& profile, const Api& api)
+      : profile_(profile), api_(api), name_(declaration.name) {
+    for (const Rule& rule : profile.rules) {
+      const bool selects_params = !rule.param.empty() || !rule.type.empty() || !rule.next.empty();
+      if (selects_params && (rule.function.empty() || rule.function.matches(name_))) {
+        rules_.push_back(&rule);
+      }
+    }
+  }
+
+  // The parameters of a function or callback, with its result last, or the fields of a struct.
+  std::vector<Param> resolve_all(const std::vector<CField>& fields, const std::string& prefix,
+                                 Flow flow, Flow result_flow, uint32_t record_size = 0) const {
+    if (fields.size() > kMostParams) {
+      throw Unmodelled(fmt::format("more than {} parameters or fields", kMostParams));
+    }
+    std::vector<Param> params;
+    for (int i = 0; i < std::ssize(fields); ++i) {
+      Place place{.siblings = fields, .index = i, .path = prefix + fields[i].name};
+      select_rules(place);
+      params.push_back(resolve(place, fields[i].name == "return" ? result_flow : flow));
+      if (place.settings.text("fixed") == "sizeof") params.back().fixed = record_size;
+    }
+    for (const Param& param : params) {
+      if (const Type* array = counted_array(param)) params[array->length.param].source = Source::Count;
+    }
+    return params;
+  }
+
+ private:
+  void select_rules(Place& place) const {
+    const int after = place.index + 1;
+    const CField* next = after < std::ssize(place.siblings) ? &place.siblings[after] : nullptr;
+    const bool has_next = next != nullptr && next->type.is_integer() && next->name != "return";
+    const CType& type = place.field().type;
+    for (const Rule* rule : rules_) {
+      if ((rule->param.empty() || rule->param.matches(place.path)) &&
+          (rule->type.empty() || rule->type.matches(type.spelling)) &&
+          (rule->next.empty() || (has_next && rule->next.matches(next->name)))) {
+        place.settings.merge(rule->settings);
+      }
+    }
+  }
+
+  Param resolve(const Place& place, Flow flow) const {
+    const CType& c = place.field().type;
+    const Settings& settings = place.settings;
+    Param param{.name = place.field().name, .offset = static_cast<uint32_t>(place.field().value)};
+    if (const Setting* fixed = settings.find("fixed")) {
+      param.source = Source::Fixed;
+      param.type = {.kind = Kind::Int, .size = c.size, .is_signed = c.is_signed};
+      if (const auto* number = std::get_if<int64_t>(&fixed->items.front())) param.fixed = *number;
+      return param;
+    }
+    if (settings.text("as") == "error") {
+      param.source = Source::Error;
+      param.type = error_type(param.name == "return" || c.kind != CKind::Pointer ? c : c.pointee());
+      return param;
+    }
+
+    const std::string form = pointer_form(place, flow);
+    if (flow == Flow::ToBinding && (form.starts_with("out") || form == "fill")) {
+      param.source = Source::Output;
+      flow = Flow::ToHost;
+    }
+    param.type = layered(c, split(form, ' '), place, flow, /*in_array=*/false);
+    if (settings.flag("nullable")) param.type.nullable = true;
+    if (param.type.kind == Kind::Callback && param.type.callback != CallbackKind::Hook) {
+      param.source = Source::Harness;
+    }
+    return param;
+  }
+
+  // What each level of pointer means, outermost first.
+  std::string pointer_form(const Place& place, Flow flow) const {
+    const CType& c = place.field().type;
+    if (c.kind != CKind::Pointer || c.points_to(CKind::Function) || handle_named(c) != kNone) {
+      return "";
+    }
+    const std::string as = place.settings.text("as");
+    if (as == "content" || as == "address") return "";
+    if (place.settings.find("pointer") != nullptr) return place.settings.text("pointer");
+    if (place.settings.find("length") != nullptr) return "array";
+    const bool is_plain_struct = c.points_to(CKind::Record) && !c.pointee().members.empty();
+    return is_plain_struct && flow == Flow::ToBinding ? "value" : "";
+  }
+
+  Type layered(const CType& c, std::span<const std::string_view> layers, const Place& place,
+               Flow flow, bool in_array) const {
+    if (layers.empty()) {
+      Type type = leaf(c, place, flow, in_array);
+      type.nullable = in_array && place.settings.flag("nullable_items");
+      return type;
+    }
+    if (c.kind != CKind::Pointer) {
+      throw InputError("{}: '{}' has fewer levels of pointer than that",
+                       place.settings.find("pointer")->origin, place.path);
+    }
+    const bool is_array = layers.front() == "array" || layers.front() == "fill";
+    Type type{.kind = is_array ? Kind::Array : Kind::Pointer,
+              .size = sizeof(void*),
+              .nullable = layers.front() == "optional",
+              .role = role_of(place)};
+    type.members.push_back(
+        {.type = is_array && (c.points_to(CKind::Void) || place.settings.find("dtype") != nullptr)
+                     ? untyped_element(place, type)
+                     : layered(c.pointee(), layers.subspan(1), place, flow, in_array || is_array)});
+    type.lifetime = lifetime_of(place);
+    if (is_array) {
+      type.length = length_of(place, flow);
+      type.release = read_memory_release(place.settings.find("release"), api_, place.siblings);
+    }
+    return type;
+  }
+
+  static Type untyped_element(const Place& place, Type& array) {
+    const Setting* dtype = place.settings.find("dtype");
+    if (dtype == nullptr) return {.kind = Kind::Int, .size = 1, .max = 255};
+    array.dtype_param = sibling_named(place.siblings, place.settings.text("dtype"), *dtype);
+    return {.kind = Kind::Float, .size = sizeof(double), .hints = place.settings.list("hints")};
+  }
+
+  Length length_of(const Place& place, Flow flow) const {
+    const std::string text = place.settings.text("length");
+    Length length{.in_bytes = place.settings.flag("bytes")};
+    if (text.empty()) throw Unmodelled(fmt::format("the length of '{}' is not known", place.path));
+    if (text == "terminator") {
+      length.from = Length::From::Terminator;
+      return length;
+    }
+    length.param = index_by_name(place.siblings, text);
+    if (text == "next") length.param = place.index + 1;
+    if (text == "previous") length.param = place.index - 1;
+    if (length.param < 0 || length.param >= std::ssize(place.siblings)) {
+      length.from = Length::From::Expression;
+      length.expression = read_expression(place.settings, "length", place.siblings, api_);
+    } else if (flow != Flow::ToBinding || place.settings.find("dtype") != nullptr) {
+      length.from = Length::From::Expression;
+      length.expression = {.op = Expression::Op::Param, .value = length.param};
+    } else if (!place.siblings[length.param].type.is_integer()) {
+      throw InputError("{}: '{}' is no integer, so it cannot be the length of '{}'",
+                       place.settings.find("length")->origin, place.siblings[length.param].name,
+                       place.path);
+    }
+    return length;
+  }
+
+  static Lifetime lifetime_of(const Place& place) {
+    using enum Lifetime::Until;
+    const std::string text = place.settings.text("kept");
+    if (text.empty() || text == "call") return {.until = Return};
+    if (text == "program") return {.until = ProgramEnd};
+    const int param = sibling_named(place.siblings, text, *place.settings.find("kept"));
+    const bool is_deleter = param >= 0 && place.siblings[param].type.points_to(CKind::Function);
+    return {.until = is_deleter ? Deleter : HandleReleased, .param = param};
+  }
+
+  static Role role_of(const Place& place) {
+    const auto* const found = std::ranges::find(kRoleNames, place.settings.text("role"));
+    return found == kRoleNames.end() ? Role::None : static_cast<Role>(found - kRoleNames.begin());
+  }
+
+  // A handle type is named by its typedef, or by the struct that it points to.
+  int handle_named(const CType& c) const {
+    const bool is_opaque_pointer = c.points_to(CKind::Record) || c.points_to(CKind::Void);
+    for (const CType* named : {&c, is_opaque_pointer ? &c.pointee() : &c}) {
+      for (const std::string& name : named->names) {
+        const int handle = index_by_name(api_.handles, name);
+        if (handle != kNone && c.size <= sizeof(void*)) return handle;
+      }
+    }
+    return kNone;
+  }
+
+  Type leaf(const CType& c, const Place& place, Flow flow, bool in_array) const {
+    const Settings& settings = place.settings;
+    const std::string as = settings.text("as");
+    Type type{.size = c.size,
+              .is_signed = c.is_signed,
+              .role = role_of(place),
+              .lifetime = lifetime_of(place)};
+    type.handle = as.empty() ? handle_named(c) : index_by_name(api_.handles, as);
+    if (type.handle != kNone) return handle(type, place, flow);
+    if (!as.empty() && !std::ranges::count(split("number,bool,file,content,address", ','), as)) {
+      throw InputError("{}: 'as' cannot be \"{}\"; it is a handle type, or one of: number, bool, "
+                       "file, content, address, error", settings.find("as")->origin, as);
+    }
+
+    if (c.kind == CKind::Void) return {};
+    if (c.kind == CKind::Bool || (c.is_integer() && as == "bool")) {
+      type.kind = Kind::Bool;
+      type.max = 1;
+      type.values = settings.list("values");
+      type.hints = settings.list("hints");
+    } else if (c.is_integer() || c.kind == CKind::Float) {
+      number(type, c, place);
+    } else if (c.kind == CKind::Record && !c.members.empty()) {
+      type.kind = Kind::Struct;
+      type.members = resolve_all(c.members, c.names.front() + ".", flow, flow, c.size);
+    } else if (c.points_to(CKind::Function) && flow == Flow::ToBinding) {
+      callback(type, c.pointee(), place);
+    } else if (c.kind == CKind::Pointer && as == "content") {
+      file(type, Kind::FileContent, settings);
+      type.length = length_of(place, flow);
+    } else if (c.points_to(CKind::Char) && as == "file" && flow == Flow::ToBinding) {
+      file(type, Kind::File, settings);
+    } else if (c.points_to(CKind::Char) && as != "address") {
+      type.kind = Kind::String;
+      type.values = literals<std::string>(settings, "values");
+      type.hints = literals<std::string>(settings, "hints");
+      type.release = read_memory_release(settings.find(in_array ? "release_items" : "release"),
+                                         api_, place.siblings);
+    } else if (c.kind == CKind::Pointer && flow != Flow::ToBinding) {
+      type.kind = Kind::Address;
+    } else {
+      throw Unmodelled(fmt::format("no rule says what '{}' ({}) is", place.path,
+                                   place.field().type.spelling));
+    }
+    return type;
+  }
+
+  // A rule that selects by name meets parameters of many types, and each takes what fits it.
+  template <typename T>
+  static std::vector<Literal> literals(const Settings& settings, std::string_view key) {
+    std::vector<Literal> result;
+    for (const Literal& item : settings.list(key)) {
+      if (std::holds_alternative<T>(item)) result.push_back(item);
+    }
+    return result;
+  }
+
+  void number(Type& type, const CType& c, const Place& place) const {
+    const Settings& settings = place.settings;
+    if (c.kind == CKind::Float) {
+      type.kind = Kind::Float;
+      type.values = literals<double>(settings, "values");
+      type.hints = literals<double>(settings, "hints");
+      return;
+    }
+    if (settings.text("as") != "number") {
+      if (!c.members.empty()) type.codes = index_by_name(api_.code_sets, c.names.front());
+      if (const Setting* codes = settings.find("codes")) {
+        type.codes = index_by_name(api_.code_sets, settings.text("codes"));
+        if (type.codes == kNone) {
+          throw InputError("{}: there is no [codes.{}]", codes->origin, settings.text("codes"));
+        }
+      }
+    }
+    if (type.codes != kNone) {
+      type.kind = Kind::Code;
+      choices(type, api_.code_sets[type.codes].codes, settings);
+      return;
+    }
+    type.kind = Kind::Int;
+    const int unused_bits = 64 - (8 * static_cast<int>(c.size)) - (c.is_signed ? 0 : 1);
+    type.max = std::numeric_limits<int64_t>::max() >> std::max(unused_bits, 0);
+    type.min = c.is_signed ? -type.max - 1 : 0;
+    if (settings.find("min") != nullptr) type.min = std::max(type.min, settings.integer("min"));
+    if (settings.find("max") != nullptr) type.max = std::min(type.max, settings.integer("max"));
+    if (type.min > type.max) throw InputError("no value of '{}' is within min and max", place.path);
+    type.values = literals<int64_t>(settings, "values");
+    type.hints = literals<int64_t>(settings, "hints");
+    for (auto* list : {&type.values, &type.hints}) {
+      std::erase_if(*list, [&](const Literal& item) {
+        return std::get<int64_t>(item) < type.min || std::get<int64_t>(item) > type.max;
+      });
+    }
+  }
+
+  // For a type whose values are indices into a list of names.
+  static void choices(Type& type, const std::vector<Code>& names, const Settings& settings) {
+    type.max = std::ssize(names) - 1;
+    for (auto [key, indices] : {std::pair("values", &type.values), {"hints", &type.hints}}) {
+      for (const Literal& name : literals<std::string>(settings, key)) {
+        const int index = index_by_name(names, std::get<std::string>(name));
+        if (index != kNone) indices->emplace_back(int64_t{index});
+      }
+    }
+  }
+
+  void file(Type& type, Kind kind, const Settings& settings) const {
+    type.kind = kind;
+    choices(type, api_.files.codes, settings);
+  }
+
+  Type handle(Type type, const Place& place, Flow flow) const {
+    const Settings& settings = place.settings;
+    type.kind = Kind::Handle;
+    const std::string ownership = settings.text("ownership");
+    const bool is_owned = ownership.empty() ? flow == Flow::ToHost : ownership != "borrowed";
+    type.ownership = is_owned ? Ownership::Owned : Ownership::Borrowed;
+    if (const Setting* parent = settings.find("parent")) {
+      type.parent = sibling_named(place.siblings, settings.text("parent"), *parent);
+    }
+
+    const std::vector<std::string>& variants = api_.handles[type.handle].variants;
+    const std::string family = profile_.handles[type.handle].settings.text("variant_functions");
+    const size_t hole = family.find('%');
+    for (int i = 0; i < std::ssize(variants); ++i) {
+      Pattern pattern;
+      if (hole != std::string::npos) pattern.add(std::string(family).replace(hole, 1, variants[i]));
+      const bool is_stated = settings.find("variant") != nullptr;
+      if (is_stated ? settings.text("variant") == variants[i] : pattern.matches(name_)) {
+        type.variant = i;
+      }
+    }
+    return type;
+  }
+
+  void callback(Type& type, const CType& signature, const Place& place) const {
+    const std::string kind = place.settings.text("callback");
+    if (kind.empty()) {
+      throw Unmodelled(fmt::format("no rule says what callback '{}' is for", place.path));
+    }
+    type.kind = Kind::Callback;
+    std::vector<CField> fields = signature.members;
+    const CType result = fields.back().type;
+    if (kind == "allocator") fields.back().type = {.kind = CKind::Void};
+    type.members = resolve_all(fields, place.path + ".", Flow::ToCallback, Flow::ToBinding);
+    const auto is_a = [](Kind wanted) {
+      return [wanted](const Param& param) { return param.type.kind == wanted; };
+    };
+
+    if (kind == "deleter") {
+      type.callback = CallbackKind::Deleter;
+    } else if (kind == "allocator") {
+      if (result.kind != CKind::Pointer || std::ranges::none_of(type.members, is_a(Kind::Int))) {
+        throw Unmodelled(fmt::format("allocator '{}' must take a count and return a pointer", place.path));
+      }
+      type.callback = CallbackKind::Allocator;
+      Type array{.kind = Kind::Array, .size = sizeof(void*)};
+      array.length.from = Length::From::Allocator;
+      array.members.push_back({.type = result.points_to(CKind::Void)
+                                           ? untyped_element(place, array)
+                                           : layered(result.pointee(), {}, place, Flow::ToHost, true)});
+      type.members.back().type = array;
+      return;
+    }
+    const Type& returned = type.members.back().type;
+    if (returned.kind == Kind::Handle && api_.handles[returned.handle].copy == kNone) {
+      throw Unmodelled(fmt::format("callback '{}' returns a {}, which has no 'copy' function",
+                                   place.path, api_.handles[returned.handle].name));
+    }
+    if (returned.kind > Kind::Handle || std::ranges::any_of(type.members, is_a(Kind::Struct))) {
+      throw Unmodelled(fmt::format("callback '{}' has a type that is not supported", place.path));
+    }
+  }
+
+  const Profile& profile_;
+  const Api& api_;
+  std::string name_;
+  std::vector<const Rule*> rules_;
+};
+
+}  // namespace
+
+Settings function_settings(const std::string& name, const Profile& profile) {
+  Settings settings;
+  for (const Rule& rule : profile.rules) {
+    if (rule.param.empty() && rule.type.empty() && rule.next.empty() &&
+        (rule.function.empty() || rule.function.matches(name))) {
+      settings.merge(rule.settings);
+    }
+  }
+  return settings;
+}
+
+void apply_conventions(const Declaration& declaration, const Profile& profile, const Api& api,
+                       Function& function) {
+  const std::vector<CField>& fields = declaration.signature.members;
+  function.params =
+      Resolver(declaration, profile, api).resolve_all(fields, "", Flow::ToBinding, Flow::ToHost);
+  function.result = std::move(function.params.back());
+  function.params.pop_back();
+  if (const Settings settings = function_settings(declaration.name, profile);
+      settings.find("requires") != nullptr) {
+    function.precondition = read_expression(settings, "requires", fields, api);
+  }
+}
+
+Type error_type(const CType& c) {
+    if (c.points_to(CKind::Char)) return {.kind = Kind::String, .size = c.size};
+    return {.kind = c.kind == CKind::Pointer ? Kind::Address : Kind::Int,
+            .size = c.size,
+            .is_signed = c.is_signed};
+  }
+
+MemoryRelease read_memory_release(const Setting* setting, const Api& api,
+                                  const std::vector<CField>& params) {
+  if (setting == nullptr) return {};
+  const auto& text = std::get<std::string>(setting->items.front());
+  if (text == "none") return {};
+  if (text == "free") return {.by = MemoryRelease::By::Free};
+  const size_t open = text.find('(');
+  MemoryRelease release{.by = MemoryRelease::By::Function,
+                        .function = api.find_function(text.substr(0, open))};
+  if (release.function == kNone || !api.functions[release.function].is_available) {
+    throw InputError("{}: there is no function '{}'", setting->origin, text.substr(0, open));
+  }
+  if (open != std::string::npos) {
+    release.allocator = sibling_named(params, text.substr(open + 1, text.size() - open - 2), *setting);
+  }
+  return release;
+}
+
+}  // namespace bindsan

@@ -1,0 +1,34 @@
+// Applies a profile's rules to the C types of one function.
+#pragma once
+
+#include <stdexcept>
+#include <vector>
+
+#include "harness/api/declaration.h"
+#include "harness/api/model.h"
+#include "harness/api/profile.h"
+
+namespace bindsan {
+
+// The rules do not say enough to call a function safely. The message is the reason to skip it.
+class Unmodelled : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// The settings of the rules that select the function as a whole.
+Settings function_settings(const std::string& name, const Profile& profile);
+
+// Fills in the parameters, result and precondition of `function`. `api` already has its handle
+// types, code sets and function names. Throws Unmodelled, or InputError for a rule that is wrong.
+void apply_conventions(const Declaration& declaration, const Profile& profile, const Api& api,
+                       Function& function);
+
+// An error is a String, an Int that is a code, or the Address of an object.
+Type error_type(const CType& c);
+
+// Reads "free", "function" or "function(allocator_param)".
+MemoryRelease read_memory_release(const Setting* setting, const Api& api,
+                                  const std::vector<CField>& params);
+
+}  // namespace bindsan

@@ -1,0 +1,59 @@
+// What headers say, before any convention is applied.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace bindsan {
+
+struct CField;
+
+struct CType {
+  enum class Kind : uint8_t { Other, Void, Bool, Char, Int, Float, Pointer, Function, Record };
+
+  Kind kind = Kind::Other;
+  // As written, without qualifiers or spaces around stars: "int64_t*".
+  std::string spelling;
+  // Every name that the type goes by: its typedefs, outermost first, then its tag.
+  std::vector<std::string> names;
+  uint32_t size = 0;
+  bool is_signed = false;
+  bool is_const = false;
+  // Pointer: what it points to. Function: the parameters, then the result, named "return".
+  // Record: the fields, if it is plain data. Int: the enumerators, if it is an enum.
+  std::vector<CField> members;
+
+  const CType& pointee() const;
+  bool is_integer() const { return kind == Kind::Int || kind == Kind::Char; }
+  bool points_to(Kind target) const { return kind == Kind::Pointer && pointee().kind == target; }
+};
+
+struct CField {
+  std::string name;
+  CType type;
+  // A field's offset in bytes, or an enumerator's value.
+  int64_t value = 0;
+  // The source text of a parameter, with its SAL annotations and the comment that follows it.
+  std::string source;
+};
+
+inline const CType& CType::pointee() const { return members.front().type; }
+
+struct Declaration {
+  std::string name;
+  CType signature;
+  std::string file;
+  uint32_t line = 0;
+  std::string comment;
+  // For a slot of a table of function pointers: the table's type, and the slot's byte offset.
+  std::string table;
+  uint32_t slot = 0;
+  // Declared in a header that the user named, and not in one that it includes.
+  bool in_named_header = false;
+  bool has_c_linkage = false;
+  bool is_variadic = false;
+  bool is_exported = false;
+};
+
+}  // namespace bindsan

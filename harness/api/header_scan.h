@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "harness/api/declaration.h"
+#include "harness/support/files.h"
+
+namespace bindsan {
+
+struct HeaderSet {
+  std::vector<fs::path> headers;
+  std::vector<fs::path> include_folders;
+  std::vector<std::string> defines;
+};
+
+struct ScannedHeaders {
+  // Functions and function-table slots of the named headers and of the non-system headers that
+  // they include, in source order, each once.
+  std::vector<Declaration> declarations;
+  // Every file that was read.
+  std::vector<std::string> files;
+};
+
+// Reads the headers as C++, or failing that as C. Throws InputError with the compiler's message.
+ScannedHeaders scan_headers(const HeaderSet& set);
+
+}  // namespace bindsan

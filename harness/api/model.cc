@@ -1,0 +1,40 @@
+#include "harness/api/model.h"
+
+#include <algorithm>
+
+namespace bindsan {
+
+const Type* counted_array(const Param& param) {
+  const Type& type = param.type.kind == Kind::Pointer ? param.type.element() : param.type;
+  const bool has_length = type.kind == Kind::Array || type.kind == Kind::FileContent;
+  return has_length && type.length.from == Length::From::Count ? &type : nullptr;
+}
+
+int echoed_param(const Type& callback) {
+  const Type& returned = callback.members.back().type;
+  for (int i = 0; i + 1 < std::ssize(callback.members); ++i) {
+    const Type& type = callback.members[i].type;
+    if (type.kind == Kind::Handle && type.handle == returned.handle) return i;
+  }
+  return kNone;
+}
+
+bool callback_needs_handle(const Type& callback) {
+  return callback.members.back().type.kind == Kind::Handle && echoed_param(callback) == kNone;
+}
+
+int Api::find_function(std::string_view name) const {
+  const auto found = function_by_name.find(std::string(name));
+  return found == function_by_name.end() ? kNone : found->second;
+}
+
+std::string Api::handle_name(const Type& type) const {
+  const HandleType& handle = handles[type.handle];
+  return type.variant == kNone ? handle.name : handle.variants[type.variant] + " " + handle.name;
+}
+
+size_t Api::available_functions() const {
+  return std::ranges::count_if(functions, &Function::is_available);
+}
+
+}  // namespace bindsan

@@ -1,0 +1,296 @@
+// The API model: a binding's functions with all that a correct host must know to call them.
+// Everything after this point in the pipeline works from the model alone.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <variant>
+#include <vector>
+
+#include "harness/api/dtype.h"
+#include "harness/api/expression.h"
+
+namespace bindsan {
+
+// For an index of a function, parameter, handle type or variant.
+constexpr int kNone = -1;
+// For a parameter index: the first handle that the call gives back.
+constexpr int kResult = -2;
+
+// Of a function, or fields of a struct.
+constexpr size_t kMostParams = 64;
+
+using Literal = std::variant<int64_t, double, std::string>;
+
+enum class Kind : uint8_t {
+  Void,
+  Bool,
+  Int,
+  Float,
+  Code,         // An integer from a named set, such as a dtype.
+  Handle,       // An object of the binding.
+  String,       // Terminated by a zero byte.
+  File,         // The path of a file.
+  FileContent,  // The bytes of a file, with a count elsewhere.
+  Address,      // A pointer that the host does not follow.
+  Pointer,      // To one value, members[0].
+  Array,        // To several of members[0].
+  Struct,       // The fields are the members.
+  Callback,     // The members are its parameters, then its result.
+};
+
+// What a value means. Roles only help the generator make arguments agree; they forbid nothing.
+enum class Role : uint8_t {
+  None,
+  Shape,
+  Strides,
+  Axis,
+  Extent,   // The size of one dimension.
+  Window,   // One small positive number for each spatial dimension.
+  Padding,  // The same, from zero.
+  Index,    // A position, or a tensor of positions.
+  Mask,     // A bool tensor.
+  Vector,   // A tensor of rank one.
+  Probability,
+  Gradient,  // Whether a new tensor requires one.
+};
+
+enum class Ownership : uint8_t {
+  Borrowed,  // An argument stays the host's. A result stays the binding's.
+  Owned,     // Passes to whoever receives it: an argument is consumed, a result must be released.
+};
+
+// For how long the binding may use memory or a callback that the host lends it.
+struct Lifetime {
+  enum class Until : uint8_t { Return, Deleter, HandleReleased, ProgramEnd };
+  Until until = Until::Return;
+  int param = kNone;  // The deleter, or the handle, which may be kResult.
+};
+
+// How the host gives back a string or an array that it was handed.
+struct MemoryRelease {
+  enum class By : uint8_t { Nobody, Free, Function };
+  By by = By::Nobody;
+  int function = kNone;
+  int allocator = kNone;  // A parameter of the call, passed to `function` before the pointer.
+};
+
+struct Length {
+  enum class From : uint8_t {
+    Count,       // The program chooses, and parameter `param` is told.
+    Expression,  // Other arguments decide. The program's elements repeat to fill it.
+    Terminator,  // A null or zero element ends it.
+    Allocator,   // What an allocator callback was asked for.
+  };
+  From from = From::Count;
+  int param = kNone;
+  Expression expression;
+  bool in_bytes = false;  // Counted in bytes, and not in elements.
+
+  std::optional<int64_t> constant() const {
+    const bool is_constant = from == From::Expression && expression.op == Expression::Op::Constant;
+    return is_constant ? std::optional(expression.value) : std::nullopt;
+  }
+};
+
+enum class CallbackKind : uint8_t {
+  Allocator,  // Gives the binding an array to put results in.
+  Deleter,    // Tells the host that lent memory is no longer needed.
+  Hook,       // Anything else: a forward function, a visitor.
+};
+
+struct Param;
+
+struct Type {
+  Kind kind = Kind::Void;
+  uint32_t size = 0;
+  bool is_signed = false;
+  // An argument may be null. An output may be left unwritten.
+  bool nullable = false;
+  std::vector<Param> members;
+
+  // Numbers, codes and strings. Codes are held as indices into their set.
+  Role role = Role::None;
+  std::vector<Literal> values;  // If there are any, no others are legal.
+  std::vector<Literal> hints;   // Likely to be accepted.
+  int64_t min = 0;
+  int64_t max = 0;
+  int codes = kNone;
+
+  // Handles.
+  int handle = kNone;
+  int variant = kNone;
+  Ownership ownership = Ownership::Borrowed;
+  int parent = kNone;  // For a result: the parameter whose handle must outlive it.
+
+  // Arrays, strings and callbacks.
+  Length length;
+  int dtype_param = kNone;  // The parameter that says how an untyped buffer's elements are stored.
+  Lifetime lifetime;
+  MemoryRelease release;
+  CallbackKind callback = CallbackKind::Hook;
+
+  const Type& element() const;
+};
+
+// Where the value of a parameter comes from. Only Source::Program shows in a program's text.
+enum class Source : uint8_t {
+  Program,
+  Count,    // The length of the arrays that name it.
+  Fixed,    // Always `fixed`.
+  Output,   // The binding writes it.
+  Error,    // The binding writes its error there.
+  Harness,  // An allocator or a deleter.
+};
+
+// A parameter of a function or callback, or a field of a struct.
+struct Param {
+  std::string name;
+  Type type;
+  Source source = Source::Program;
+  int64_t fixed = 0;
+  uint32_t offset = 0;  // Of a field.
+};
+
+inline const Type& Type::element() const { return members.front().type; }
+
+// Calls `visit` with each handle type that `type` holds, at any depth outside callbacks.
+template <typename Visit>
+void for_each_handle(const Type& type, const Visit& visit) {
+  if (type.kind == Kind::Handle) visit(type);
+  if (type.kind == Kind::Callback) return;
+  for (const Param& member : type.members) for_each_handle(member.type, visit);
+}
+
+// The array or file content in `param` whose length another parameter is told, or null.
+const Type* counted_array(const Param& param);
+
+// The callback's first parameter with the handle type that it returns, or kNone.
+int echoed_param(const Type& callback);
+
+// Whether a callback must return a handle and is passed none of that type.
+bool callback_needs_handle(const Type& callback);
+
+// A handle that a program can give a name to.
+struct HandleResult {
+  int handle = kNone;
+  int variant = kNone;
+  Ownership ownership = Ownership::Owned;
+  int parent = kNone;
+
+  bool fits(const Type& type) const {
+    return handle == type.handle && (type.variant == kNone || type.variant == variant);
+  }
+};
+
+// What a function is good for when the generator needs a tensor.
+enum class Makes : uint8_t { Nothing, Tensor, View, Undefined };
+
+struct Function {
+  std::string name;
+  std::string file;
+  uint32_t line = 0;
+  std::optional<uint32_t> table_slot;  // A byte offset. Otherwise it is an exported symbol.
+  bool is_available = false;           // Exported, or in the table.
+  std::string skip_reason;             // Empty if programs may call it.
+
+  std::vector<Param> params;
+  Param result;
+  std::optional<Expression> precondition;
+  int releases = kNone;  // The handle type that this is the release function of.
+  Makes makes = Makes::Nothing;
+  int spatial_rank = 0;  // 2 for conv2d.
+
+  // The returned handle and those of out-parameters, in order; then any number of listed ones.
+  std::vector<HandleResult> single_results;
+  std::optional<HandleResult> listed_results;
+
+  bool is_callable() const { return skip_reason.empty(); }
+  // Null if the call has no such result.
+  const HandleResult* handle_result(size_t index) const {
+    if (index < single_results.size()) return &single_results[index];
+    return listed_results ? &*listed_results : nullptr;
+  }
+};
+
+struct HandleType {
+  std::string name;
+  std::string prefix;  // Of its variables in programs.
+  int release = kNone;
+  int copy = kNone;  // Gives a new owned handle to the same object.
+  int read = kNone;  // Reads all of the object's data.
+  bool is_tensor = false;
+  bool is_thread_bound = false;  // Never released on the finalizer thread.
+  bool is_shared = false;        // Counts references, so one value may be handed out many times.
+  // Kinds of object that share the C type but not each other's functions.
+  std::vector<std::string> variants;
+};
+
+struct Code {
+  std::string name;
+  int64_t value = 0;
+  int getter = kNone;  // The function that returns the value, if the header does not fix it.
+  const Dtype* dtype = nullptr;
+};
+
+// The first code is the most ordinary one.
+struct CodeSet {
+  std::string name;
+  std::vector<Code> codes;
+};
+
+// An error comes from `poll` after every call, or in the result or parameter that has
+// Source::Error. It is a code, a string or an object, as that type says.
+struct ErrorChannel {
+  int poll = kNone;
+  int clear = kNone;    // Resets a sticky error.
+  int message = kNone;  // Gives the text.
+  bool message_takes_error = false;
+  MemoryRelease release;
+  int64_t success = 0;
+};
+
+// The table is entry(), or if there is a selector, entry()->selector(version).
+struct FunctionTable {
+  std::string entry;
+  std::optional<uint32_t> selector_slot;
+  int64_t version = 0;
+};
+
+struct Api {
+  std::vector<Function> functions;
+  std::vector<HandleType> handles;
+  std::vector<CodeSet> code_sets;
+  ErrorChannel errors;
+  std::optional<FunctionTable> table;
+  // The files that a program can name. kBasicFiles come first, then the runtime's samples.
+  CodeSet files;
+  std::string runtime;         // The plug-in to load, if any.
+  bool has_imports = false;    // The library uses symbols that its real host defines.
+  std::vector<std::string> kernel_prefixes;  // Of the names of the runtime's own functions.
+
+  // kNone if there is none.
+  int find_function(std::string_view name) const;
+  size_t available_functions() const;
+  // "Module", or with a variant, "Linear Module".
+  std::string handle_name(const Type& type) const;
+
+  std::unordered_map<std::string, int> function_by_name;
+};
+
+// Indices into Api::files.
+enum BasicFile : uint8_t { kMissingFile, kEmptyFile, kGarbageFile, kBasicFiles };
+
+// The index of the element of `range` with that name, or kNone.
+template <typename Range>
+int index_by_name(const Range& range, std::string_view name) {
+  for (size_t i = 0; i < range.size(); ++i) {
+    if (range[i].name == name) return static_cast<int>(i);
+  }
+  return kNone;
+}
+
+}  // namespace bindsan

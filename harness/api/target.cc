@@ -1,0 +1,40 @@
+#include "harness/api/target.h"
+
+#include "harness/api/api_builder.h"
+#include "harness/support/error.h"
+#include "harness/support/packing.h"
+
+namespace bindsan {
+
+constexpr int kTargetVersion = 1;
+
+static void to_json(nlohmann::json& array, const CField& r);
+static void from_json(const nlohmann::json& array, CField& r);
+BINDSAN_PACKED(CType, r.kind, r.spelling, r.names, r.size, r.is_signed, r.is_const, r.members)
+BINDSAN_PACKED(CField, r.name, r.type, r.value, r.source)
+BINDSAN_PACKED(Declaration, r.name, r.signature, r.file, r.line, r.comment, r.table, r.slot,
+               r.in_named_header, r.has_c_linkage, r.is_variadic, r.is_exported)
+BINDSAN_PACKED(ProfileSource, r.name, r.text)
+
+Api Target::model() const { return build_api(declarations, parse_profile(profile)); }
+
+void save_target(const Target& target, const fs::path& path) {
+  write_file(path, pack(kTargetVersion, target.library, target.profile, target.declarations));
+}
+
+Target load_target(const fs::path& path) {
+  int version = kTargetVersion;
+  Target target;
+  try {
+    unpack(read_file(path), version, target.library, target.profile, target.declarations);
+  } catch (const nlohmann::json::exception&) {
+    version = 0;
+  }
+  if (version != kTargetVersion) {
+    throw InputError("{}: not a target file of this bindsan; write one with 'bindsan scan --write-target'",
+                     path.string());
+  }
+  return target;
+}
+
+}  // namespace bindsan

@@ -1,0 +1,29 @@
+// A target is a binding with all that was learnt about it. Saved to a file, it lets a worker or
+// the libFuzzer target rebuild the model without libclang.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "harness/api/declaration.h"
+#include "harness/api/model.h"
+#include "harness/api/profile.h"
+#include "harness/support/files.h"
+
+namespace bindsan {
+
+struct Target {
+  std::string library;  // An absolute path.
+  std::vector<ProfileSource> profile;
+  std::vector<Declaration> declarations;
+
+  // Throws InputError.
+  Api model() const;
+};
+
+void save_target(const Target& target, const fs::path& path);
+
+// Throws InputError.
+Target load_target(const fs::path& path);
+
+}  // namespace bindsan

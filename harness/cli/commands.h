@@ -1,0 +1,18 @@
+// What each command of `bindsan` does, once its arguments are parsed.
+#pragma once
+
+#include <vector>
+
+#include "fuzz/campaign.h"
+#include "harness/api/scan.h"
+
+namespace bindsan {
+
+enum ExitCode : uint8_t { kNothingFound = 0, kFindings = 1, kBadInput = 2, kInternalFailure = 3 };
+
+// Each throws InputError. An empty path asks for no such file.
+ExitCode scan_command(const Target& target, const fs::path& target_file);
+ExitCode fuzz_command(const Target& target, const fs::path& out, const CampaignOptions& options);
+ExitCode replay_command(const Target& target, const fs::path& out, const std::vector<fs::path>& paths);
+
+}  // namespace bindsan

@@ -1,0 +1,95 @@
+#include <sched.h>
+#include <CLI/CLI.hpp>
+
+#include <random>
+
+#include "harness/cli/commands.h"
+#include "harness/support/error.h"
+#include "harness/support/text.h"
+
+namespace bindsan {
+namespace {
+
+unsigned usable_cores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+CLI::App* add_command(CLI::App& app, const char* name, const char* description, TargetOptions& target) {
+  CLI::App* command = app.add_subcommand(name, description);
+  const auto add_repeatable = [&](const char* flag, auto& list, const char* value, const char* help) {
+    command->add_option(flag, list, help)->allow_extra_args(false)->option_text(value);
+  };
+  add_repeatable("--header", target.sources.headers, "FILE", "A header of the binding; repeatable");
+  command->add_option("--lib", target.library, "The binding's shared library")->option_text("FILE");
+  add_repeatable("-I", target.sources.include_folders, "DIR", "An include folder; repeatable");
+  add_repeatable("-D", target.sources.defines, "NAME", "A macro to define; repeatable");
+  command->add_option("--profile", target.profile, "The binding's conventions: a built-in profile or a file")
+      ->option_text("NAME|FILE");
+  return command;
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("Finds memory-safety bugs in the C layer of tensor bindings.", "bindsan");
+  app.set_version_flag("--version", "bindsan " BINDSAN_VERSION);
+  app.require_subcommand(1);
+  app.footer("Exit: 0 nothing found, 1 findings, 2 bad input, 3 bindsan itself failed.");
+  TargetOptions target;
+  fs::path out = "bindsan-out";
+  const auto add_out = [&](CLI::App* command) {
+    command->add_option("--out", out, "Where to keep the results (default: bindsan-out)")->option_text("DIR");
+  };
+
+  fs::path target_file;
+  CLI::App* scan = add_command(app, "scan", "Show what will be called, and what is skipped and why", target);
+  scan->add_option("--write-target", target_file, "Save the target for bindsan-fuzz")->option_text("FILE");
+
+  CampaignOptions campaign{.seconds = 60, .jobs = usable_cores(), .seed = std::random_device()()};
+  bool exit_zero = false;
+  CLI::App* fuzz = add_command(app, "fuzz", "Search for bugs", target);
+  const CLI::Option* time = fuzz->add_option("--time", campaign.seconds, "How long to search (default: 60)")
+                                ->check(CLI::PositiveNumber)->option_text("SECONDS");
+  const CLI::Option* runs = fuzz->add_option("--runs", campaign.programs, "Stop after this many programs")
+                                ->check(CLI::PositiveNumber)->option_text("N");
+  fuzz->add_option("--jobs", campaign.jobs, "Workers (default: one a core)")->check(CLI::Range(1, 1024))->option_text("N");
+  fuzz->add_option("--seed", campaign.seed, "Seed of the search (default: random)")->option_text("N");
+  add_out(fuzz);
+  fuzz->add_flag("--misuse", campaign.misuse, "Also pass released, null and wrongly typed handles");
+  fuzz->add_flag("--exit-zero", exit_zero, "Exit with 0 even if there are findings");
+
+  std::vector<fs::path> programs;
+  CLI::App* replay = add_command(app, "replay", "Run saved programs", target);
+  add_out(replay);
+  replay->add_option("PATH", programs, "Programs, or folders of them")->required();
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? kNothingFound : kBadInput;
+  }
+  if (*scan) return scan_command(scan_target(target), target_file);
+  if (*replay) return replay_command(scan_target(target), out, programs);
+  if (*runs && !*time) campaign.seconds = CampaignOptions().seconds;
+  const ExitCode code = fuzz_command(scan_target(target), out, campaign);
+  return exit_zero ? kNothingFound : code;
+}
+
+int fail(ExitCode code, const char* prefix, const char* message) {
+  std::fflush(stdout);
+  std::fprintf(stderr, "bindsan: %s%s\n", prefix, printable(message).c_str());
+  return code;
+}
+
+}  // namespace
+}  // namespace bindsan
+
+int main(int argc, char** argv) {
+  using namespace bindsan;
+  try {
+    return run(argc, argv);
+  } catch (const InputError& error) {
+    return fail(kBadInput, "", error.what());
+  } catch (const std::exception& error) {
+    return fail(kInternalFailure, "internal failure: ", error.what());
+  }
+}

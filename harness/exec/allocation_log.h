@@ -1,0 +1,37 @@
+// Which of the binding's allocations are still alive, and which call made each.
+#pragma once
+
+#include <cstddef>
+#include <unordered_map>
+
+namespace bindsan {
+
+// At most one exists at a time. Releases are noted for as long as it does.
+class AllocationLog {
+ public:
+  struct Allocation {
+    int round = 0;
+    int call = 0;
+    size_t size = 0;
+  };
+
+  AllocationLog();
+  AllocationLog(const AllocationLog&) = delete;
+  AllocationLog& operator=(const AllocationLog&) = delete;
+  ~AllocationLog();
+
+  // Notes allocations from now on as belonging to that round, or with 0, notes none.
+  void set_round(int round) { round_ = round; }
+  // Ends the log, and returns what is still alive.
+  std::unordered_map<const void*, Allocation> take();
+
+  // For memory that does not come from malloc.
+  static void note_allocation(const volatile void* memory, size_t size);
+  static void note_release(const volatile void* memory);
+
+ private:
+  int round_ = 0;
+  std::unordered_map<const void*, Allocation> alive_;
+};
+
+}  // namespace bindsan

@@ -1,0 +1,198 @@
+#include "harness/exec/arguments.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "harness/exec/invocation.h"
+
+namespace bindsan {
+namespace {
+
+// A member is written after those that it may refer to.
+enum class Pass : uint8_t { Simple, Lent, SizedByOthers };
+
+Pass pass_of(const Param& param) {
+  const Type& type = param.type;
+  if (param.source == Source::Harness || type.kind <= Kind::Handle) return Pass::Simple;
+  const bool is_sized_by_others = type.kind == Kind::Array && type.length.from == Length::From::Expression;
+  return is_sized_by_others ? Pass::SizedByOthers : Pass::Lent;
+}
+
+void store_float(void* place, size_t size, double number) {
+  const auto narrow = static_cast<float>(number);
+  std::memcpy(place, size == sizeof narrow ? static_cast<const void*>(&narrow) : &number, size);
+}
+
+}  // namespace
+
+bool ArgumentWriter::write(Record& record, std::span<const Value> values) {
+  static const Value absent;
+  const std::span<const Param> params = record.params();
+  for (const Pass pass : {Pass::Simple, Pass::Lent, Pass::SizedByOthers}) {
+    for (size_t i = 0; i < params.size(); ++i) {
+      if (pass_of(params[i]) != pass) continue;
+      if (!write_member({.record = record, .param = params[i], .member = record[i]},
+                        values.empty() ? absent : values[i])) {
+        return false;
+      }
+    }
+  }
+  return true;
+}
+
+bool ArgumentWriter::write_member(const Argument& argument, const Value& value) {
+  const Param& param = argument.param;
+  void* place = argument.member.place;
+  switch (param.source) {
+    case Source::Count:
+      return true;  // Zero, until its array is written.
+    case Source::Fixed:
+      store_integer(place, param.type.size, param.fixed);
+      return true;
+    case Source::Error:
+      return lend(argument, param.type, param.type.size, place) != nullptr;
+    case Source::Output:
+      return write_output(argument);
+    case Source::Harness:
+      return write_callback(argument, value);
+    case Source::Program:
+      break;
+  }
+  if (subject_ != kNone) return write_handle(argument, param.type, subject_, place);
+  return write_value(argument, param.type, value, place);
+}
+
+Loan ArgumentWriter::loan_for(const Argument& argument, const Type& type, size_t size) const {
+  Loan loan{.function = function_,
+            .param = &argument.param,
+            .until = type.lifetime.until,
+            .holder = type.lifetime.param,
+            .size = size};
+  if (loan.holder >= 0) loan.holder = argument.record[loan.holder].entry;
+  return loan;
+}
+
+std::byte* ArgumentWriter::lend(const Argument& argument, const Type& type, size_t size, void* place) {
+  std::byte* memory = host_.loans.lend(loan_for(argument, type, size));
+  store_pointer(place, memory);
+  return memory;
+}
+
+// `place` is zero already, which is what null and an absent count need.
+bool ArgumentWriter::write_value(const Argument& argument, const Type& type, const Value& value,
+                                 void* place) {
+  if (value.is_null()) return true;
+  switch (type.kind) {
+    case Kind::Float:
+      store_float(place, type.size, value.real);
+      return true;
+    case Kind::Code:
+      argument.member.dtype = host_.api.code_sets[type.codes].codes[value.integer].dtype;
+      store_integer(place, type.size, host_.library.code_value(type.codes, value.integer));
+      return true;
+    case Kind::Handle:
+      return write_handle(argument, type, host_.ledger.entry_of(value.variable()), place);
+    case Kind::String:
+      return write_bytes(argument, type, {value.text.c_str(), value.text.size() + 1}, place);
+    case Kind::File: {
+      const std::string& path = host_.files.path(value.integer);
+      return write_bytes(argument, type, {path.c_str(), path.size() + 1}, place);
+    }
+    case Kind::FileContent:
+      tell_count(argument, type, host_.files.content(value.integer).size(), 1);
+      return write_bytes(argument, type, host_.files.content(value.integer), place);
+    case Kind::Pointer: {
+      std::byte* memory = lend(argument, type, type.element().size, place);
+      return memory != nullptr && write_value(argument, type.element(), value, memory);
+    }
+    case Kind::Array:
+      return write_array(argument, type, value, place);
+    case Kind::Struct: {
+      Record fields(host_, type.members, place);
+      return write(fields, value.items);
+    }
+    case Kind::Callback:
+      return write_callback(argument, value);
+    default:
+      store_integer(place, type.size, value.integer);
+      return true;
+  }
+}
+
+bool ArgumentWriter::write_handle(const Argument& argument, const Type& type, int entry, void* place) {
+  if (entry == kNone) return false;
+  Ledger::Entry& handle = host_.ledger[entry];
+  const bool is_consumed = type.ownership == Ownership::Owned;
+  if (!misuse_ && (!handle.is_live || (is_consumed && handle.is_pinned && subject_ == kNone))) {
+    return false;
+  }
+  if (is_consumed && handle.is_live) consumed_.push_back(entry);
+  if (type.lifetime.until != Lifetime::Until::Return) handle.is_pinned = true;
+  argument.member.entry = entry;
+  store_integer(place, type.size, static_cast<int64_t>(handle.value));
+  return true;
+}
+
+bool ArgumentWriter::write_bytes(const Argument& argument, const Type& type, std::string_view bytes,
+                                 void* place) {
+  std::byte* memory = lend(argument, type, bytes.size(), place);
+  if (memory != nullptr) std::memcpy(memory, bytes.data(), bytes.size());
+  return memory != nullptr;
+}
+
+void ArgumentWriter::tell_count(const Argument& argument, const Type& type, size_t count, size_t size) {
+  if (type.length.from != Length::From::Count) return;
+  const int param = type.length.param;
+  store_integer(argument.record[param].place, argument.record.params()[param].type.size,
+                static_cast<int64_t>(type.length.in_bytes ? count * size : count));
+}
+
+bool ArgumentWriter::write_array(const Argument& argument, const Type& type, const Value& value,
+                                 void* place) {
+  const std::vector<Value>& items = value.items;
+  const std::optional<size_t> size = argument.record.element_size(type);
+  const std::optional<size_t> count =
+      type.length.from == Length::From::Expression ? argument.record.element_count(type) : items.size();
+  if (!size || !count || *count > GuardedPool::kLargestBlock) return false;
+  const size_t terminators = type.length.from == Length::From::Terminator ? 1 : 0;
+  std::byte* memory = lend(argument, type, (*count + terminators) * *size, place);
+  if (memory == nullptr) return false;
+  argument.member.count = *count;
+  tell_count(argument, type, *count, *size);
+
+  for (size_t i = 0; i < *count && !items.empty(); ++i) {
+    const Value& item = items[i % items.size()];
+    if (type.dtype_param != kNone) {
+      argument.record[type.dtype_param].dtype->encode(item.real, memory + (i * *size));
+    } else if (!write_value(argument, type.element(), item, memory + (i * *size))) {
+      return false;
+    }
+  }
+  return true;
+}
+
+bool ArgumentWriter::write_output(const Argument& argument) {
+  const Type& type = argument.param.type;
+  if (type.kind == Kind::Array) return write_array(argument, type, {}, argument.member.place);
+  std::byte* memory = lend(argument, type, type.element().size, argument.member.place);
+  if (memory != nullptr && !type.nullable) std::fill_n(memory, type.element().size, kUnwrittenByte);
+  return memory != nullptr;
+}
+
+bool ArgumentWriter::write_callback(const Argument& argument, const Value& value) {
+  const Type& type = argument.param.type;
+  // The callback gets a handle of its own, since the program may release the variable.
+  int captured = kNone;
+  if (!value.items.empty()) {
+    captured = copy_handle(host_, host_.ledger.entry_of(value.items.front().variable()));
+    if (captured == kNone) return false;
+    host_.ledger[captured].is_pinned = true;
+  }
+  Loan loan = loan_for(argument, type, 0);
+  if (type.callback == CallbackKind::Deleter) loan.until = Lifetime::Until::ProgramEnd;
+  argument.member.entry = host_.loans.add(loan);
+  store_pointer(argument.member.place, host_.callbacks.make(type, argument.member.entry, captured));
+  return true;
+}
+
+}  // namespace bindsan

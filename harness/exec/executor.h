@@ -1,0 +1,45 @@
+// Runs programs against a binding, as a correct garbage-collected host would.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "harness/api/model.h"
+#include "harness/exec/run.h"
+#include "harness/program/program.h"
+#include "harness/support/files.h"
+
+namespace bindsan {
+
+struct Host;
+
+struct RunOptions {
+  // Keeps a trace, and the stack of each throw.
+  bool diagnoses = false;
+  // Closes returned arguments to uninstrumented code too, at two system calls each.
+  bool protects_pages = true;
+};
+
+// There is one in a process, which is linked with AddressSanitizer. A memory error ends that
+// process; a breach of contract is returned in the Run.
+class Executor {
+ public:
+  // Loads the library. Files that programs name are kept in `scratch`. Throws InputError.
+  Executor(const Api& api, const std::string& library, const fs::path& scratch, Position& position);
+  ~Executor();
+
+  // The program is valid. The result lasts until the next run.
+  const Run& run(const Program& program, RunOptions options = {});
+
+  // What the executor knows of a crash that is happening now at `address`, which may be zero. The
+  // kind is empty unless the address is in memory that the executor watches.
+  Fault explain_crash(uintptr_t address, const std::string& reported_kind) const;
+
+  Host& host() { return *host_; }
+
+ private:
+  std::unique_ptr<Host> host_;
+};
+
+}  // namespace bindsan

@@ -1,0 +1,60 @@
+// The state of the simulated host, which the parts of the executor share.
+#pragma once
+
+#include <fmt/format.h>
+
+#include <string>
+#include <utility>
+
+#include "harness/exec/callbacks.h"
+#include "harness/exec/finalizer_thread.h"
+#include "harness/exec/ledger.h"
+#include "harness/exec/library.h"
+#include "harness/exec/loans.h"
+#include "harness/exec/run.h"
+#include "harness/exec/runtime.h"
+#include "harness/exec/sample_files.h"
+
+namespace bindsan {
+
+struct Host {
+  Host(const Api& model, const std::string& library_path, const fs::path& scratch, Position& where)
+      : api(model),
+        library(model, library_path),
+        runtime(model, library_path),
+        files(model, runtime, scratch),
+        callbacks(*this),
+        position(where) {}
+
+  // Records a breach of contract by `function`. Only the first of a run counts.
+  template <typename... Args>
+  Fault& accuse(const char* kind, int function, fmt::format_string<Args...> summary, Args&&... args) {
+    if (!run.fault) {
+      run.fault = {.kind = kind,
+                   .function = function,
+                   .summary = fmt::format(summary, std::forward<Args>(args)...),
+                   .call = position.call,
+                   .breaks_contract = true};
+    }
+    return *run.fault;
+  }
+
+  const std::string& name_of(int function) const { return api.functions[function].name; }
+
+  const Api& api;
+  Library library;
+  Runtime runtime;
+  SampleFiles files;
+  Ledger ledger;
+  Loans loans;
+  Callbacks callbacks;
+  FinalizerThread finalizer;
+  Position& position;
+
+  Run run;
+  bool is_diagnosing = false;
+  bool probes_error_thread = false;  // The next error is first looked for on the other thread.
+  int releasing = kNone;             // The ledger entry whose release is under way.
+};
+
+}  // namespace bindsan

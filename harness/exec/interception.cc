@@ -1,0 +1,112 @@
+#include "harness/exec/interception.h"
+
+#include <dlfcn.h>
+#include <execinfo.h>
+#include <link.h>
+
+#include <exception>
+#include <new>
+#include <utility>
+
+namespace bindsan {
+namespace {
+
+thread_local Interception* innermost = nullptr;
+
+// AddressSanitizer ends the process where `new` should throw, but its nothrow form returns null.
+// Going through that form keeps its checks and makes running out of memory an ordinary exception.
+template <typename Allocate>
+[[gnu::always_inline]] inline void* allocate_or_throw(Allocate allocate) {
+  if (innermost != nullptr && innermost->fails_next_allocation()) throw std::bad_alloc();
+  if (void* memory = allocate()) return memory;
+  if (innermost != nullptr) innermost->note_refused_allocation();
+  throw std::bad_alloc();
+}
+
+}  // namespace
+
+// NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): the buffers are filled on a throw.
+Interception::Interception(Options options)
+    : options_(options), outer_(std::exchange(innermost, this)) {}
+
+Interception::~Interception() { innermost = outer_; }
+
+Interception* Interception::current() { return innermost; }
+
+bool Interception::fails_next_allocation() {
+  if (++allocations_ != options_.failing_allocation) return false;
+  out_of_memory_ = true;
+  return true;
+}
+
+void Interception::note_throw(void* exception, const std::type_info& type) {
+  const Interception as_host({});
+  thrown_type_ = &type;
+  message_size_ = 0;
+  if (typeid(std::exception).__do_catch(&type, &exception, 1)) {
+    const std::string_view message = static_cast<std::exception*>(exception)->what();
+    message_size_ = message.copy(message_.data(), message_.size());
+  }
+  if (options_.records_throw_stack) {
+    frame_count_ = backtrace(frames_.data(), static_cast<int>(frames_.size()));
+  }
+}
+
+Stack Interception::throw_stack() const {
+  return make_stack("thrown", std::span(frames_).first(frame_count_));
+}
+
+Stack make_stack(const char* title, std::span<void* const> return_addresses) {
+  Stack stack{.title = title};
+  for (void* address : return_addresses) {
+    struct Search {
+      uintptr_t address;
+      Stack& stack;
+    } search{.address = reinterpret_cast<uintptr_t>(address) - 1, .stack = stack};
+    // dladdr would also search the symbols, which takes milliseconds in libtorch.
+    dl_iterate_phdr(
+        [](dl_phdr_info* module, size_t /*size*/, void* data) {
+          const Search& search = *static_cast<Search*>(data);
+          const uintptr_t offset = search.address - module->dlpi_addr;
+          for (const auto& segment : std::span(module->dlpi_phdr, module->dlpi_phnum)) {
+            if (segment.p_type == PT_LOAD && offset - segment.p_vaddr < segment.p_memsz) {
+              search.stack.frames.push_back({.module = module->dlpi_name, .offset = offset});
+              return 1;
+            }
+          }
+          return 0;
+        },
+        &search);
+  }
+  return stack;
+}
+
+}  // namespace bindsan
+
+// NOLINTBEGIN(misc-new-delete-overloads): AddressSanitizer's operator delete stays in place.
+void* operator new(size_t size) {
+  return bindsan::allocate_or_throw([=] { return operator new(size, std::nothrow); });
+}
+
+void* operator new[](size_t size) {
+  return bindsan::allocate_or_throw([=] { return operator new[](size, std::nothrow); });
+}
+
+void* operator new(size_t size, std::align_val_t alignment) {
+  return bindsan::allocate_or_throw([=] { return operator new(size, alignment, std::nothrow); });
+}
+
+void* operator new[](size_t size, std::align_val_t alignment) {
+  return bindsan::allocate_or_throw([=] { return operator new[](size, alignment, std::nothrow); });
+}
+// NOLINTEND(misc-new-delete-overloads)
+
+// Named by label, since the compiler has its own declaration of __cxa_throw.
+using Destructor = void (*)(void*);
+[[noreturn]] void sanitizer_throw(void*, std::type_info*, Destructor) asm("__interceptor___cxa_throw");
+[[noreturn]] void observed_throw(void*, std::type_info*, Destructor) asm("__cxa_throw");
+
+void observed_throw(void* exception, std::type_info* type, Destructor destructor) {
+  if (bindsan::innermost != nullptr) bindsan::innermost->note_throw(exception, *type);
+  sanitizer_throw(exception, type, destructor);
+}

@@ -1,0 +1,253 @@
+#include "harness/exec/invocation.h"
+
+#include <cxxabi.h>
+
+#include <array>
+#include <chrono>
+#include <cstdlib>
+#include <memory>
+
+#include "harness/exec/arguments.h"
+#include "harness/exec/error_channel.h"
+#include "harness/exec/interception.h"
+#include "harness/support/hash.h"
+#include "harness/support/text.h"
+
+namespace bindsan {
+namespace {
+
+using Until = Lifetime::Until;
+
+std::string type_name(const std::type_info* type) {
+  if (type == nullptr) return "an exception";
+  const std::unique_ptr<char, decltype(&std::free)> name(
+      abi::__cxa_demangle(type->name(), nullptr, nullptr, nullptr), std::free);
+  return name ? name.get() : type->name();
+}
+
+// Gives up a handle that was released or consumed, with all that was borrowed from it.
+void forget(Host& host, int entry) {
+  host.ledger[entry].is_live = false;
+  host.loans.end(Until::HandleReleased, entry);
+  for (int dependent = 0; (dependent = host.ledger.dependent_of(entry)) != kNone;) {
+    forget(host, dependent);
+  }
+}
+
+void release_dependents(Host& host, int entry) {
+  for (int dependent = 0; (dependent = host.ledger.dependent_of(entry)) != kNone;) {
+    if (host.ledger[dependent].is_owned) {
+      release_handle(host, dependent);
+    } else {
+      release_dependents(host, dependent);
+      forget(host, dependent);
+    }
+  }
+}
+
+class Invocation {
+ public:
+  // `owner` is the index in host.run.calls of the call that answers for what this one allocates.
+  Invocation(Host& host, const Call& call, int subject, int owner, CallTrace* trace)
+      : host_(host),
+        call_(call),
+        function_(host.api.functions[call.function]),
+        owner_(owner),
+        trace_(trace),
+        arguments_(host, function_.params),
+        writer_(host, call.function, call.misuse, subject),
+        reader_(host, call.function, call.results, trace),
+        first_loan_(host.loans.size()) {}
+
+  CallRecord perform() {
+    if (prepare()) {
+      if (call_.on_finalizer) {
+        const bool probed = std::exchange(host_.probes_error_thread, false);
+        host_.finalizer.run([this] { call_binding(); });
+        host_.probes_error_thread = probed;
+      } else {
+        call_binding();
+      }
+      settle();
+    }
+    host_.loans.end(Until::Return, kNone, first_loan_);
+    if (trace_ != nullptr) {
+      trace_->outcome = record_.outcome;
+      trace_->error = first_line(error_.view());
+      trace_->allocations = record_.allocations;
+    }
+    return record_;
+  }
+
+  const Results& results() const { return reader_.results(); }
+  uint64_t error_site() const { return error_.site(); }
+
+ private:
+  void* place_for(const Param& param, uint64_t& slot) {
+    slot = 0;
+    if (param.type.size <= sizeof slot) return &slot;
+    return host_.loans.lend({.function = call_.function, .param = &param, .size = param.type.size});
+  }
+
+  bool prepare() {
+    const size_t count = function_.params.size();
+    result_ = place_for(function_.result, slots_[count]);
+    for (size_t i = 0; i < count; ++i) {
+      places_[i] = arguments_[i].place = place_for(function_.params[i], slots_[i]);
+      if (places_[i] == nullptr) return false;
+    }
+    if (result_ == nullptr || !writer_.write(arguments_, call_.args)) return false;
+    // A misused handle would fail the queries, and the point is to pass it.
+    const bool is_illegal = function_.precondition && !call_.misuse &&
+                            evaluate(*function_.precondition, arguments_).value_or(0) == 0;
+    if (is_illegal || host_.run.fault.has_value() != had_fault_) return false;
+    for (const int entry : writer_.consumed()) release_dependents(host_, entry);
+    return true;
+  }
+
+  void call_binding() {
+    const bool is_release = function_.releases != kNone && !writer_.consumed().empty() && !call_.misuse;
+    const int outer_release = std::exchange(host_.releasing, is_release ? writer_.consumed()[0] : kNone);
+    const int outer_function = host_.position.function.exchange(call_.function);
+    host_.position.calls_started.store(host_.position.calls_started + 1, std::memory_order_relaxed);
+
+    const Interception interception({.failing_allocation = call_.failing_allocation,
+                                     .records_throw_stack = host_.is_diagnosing,
+                                     .call = owner_});
+    const bool has_returned = call_and_catch();
+    const Interception as_host({});
+    record_.allocations = interception.allocations();
+    if (has_returned) {
+      const bool failed = take_error(host_, call_.function, arguments_, result_, error_);
+      record_.outcome = failed ? Outcome::Error : Outcome::Ok;
+      if (failed && error_.view().empty()) error_.set(interception.thrown_message());
+    } else {
+      record_.outcome = Outcome::Error;
+      error_.set(interception.thrown_message());
+      accuse_of_escape(interception);
+    }
+    host_.position.function = outer_function;
+    host_.releasing = outer_release;
+  }
+
+  bool call_and_catch() {
+    try {
+      host_.library.call(call_.function, places_.data(), result_);
+      return true;
+    } catch (...) {
+      return false;
+    }
+  }
+
+  void accuse_of_escape(const Interception& interception) {
+    if (host_.run.fault || host_.run.is_abandoned) return;
+    Fault& fault = host_.accuse(kinds::kExceptionEscape, call_.function,
+                                "{} crosses the C boundary, which ends the host process: {}",
+                                type_name(interception.thrown_type()), first_line(error_.view()));
+    fault.stacks = {interception.throw_stack()};
+    fault.out_of_memory = interception.out_of_memory();
+  }
+
+  void settle() {
+    const bool succeeded = record_.outcome == Outcome::Ok;
+    if (succeeded) {
+      host_.callbacks.expect_deleters(first_loan_);
+      reader_.read_call(arguments_, result_);
+    }
+    for (const int entry : writer_.consumed()) {
+      if (!succeeded && !call_.misuse && function_.releases != kNone) {
+        host_.accuse(kinds::kBorrowedHandle, host_.ledger[entry].made_by,
+                     "hands over a handle that {} refuses: {}", function_.name, first_line(error_.view()));
+      }
+      // Whether a failing call has consumed the handle is not known, and a leak is the safe guess.
+      if (!succeeded && !call_.misuse) host_.run.is_leak_excused = true;
+      if (succeeded || !call_.misuse) forget(host_, entry);
+    }
+    settle_kept_loans();
+  }
+
+  void settle_kept_loans() {
+    const int result = results().first_handle;
+    const int last_loan = host_.loans.size();
+    bool is_wrapped = false;
+    for (int i = first_loan_; i < last_loan; ++i) {
+      Loan& loan = host_.loans[i];
+      if (loan.holder == kResult) loan.holder = result;
+      is_wrapped = is_wrapped || (loan.memory != nullptr && loan.until != Until::Return);
+    }
+    host_.loans.end(Until::HandleReleased, kNone, first_loan_);
+
+    // An overrun now is this call's fault. A later one is the fault of the call that makes it.
+    const int read = result == kNone ? kNone : host_.api.handles[host_.ledger[result].handle].read;
+    if (!is_wrapped || read == kNone) return;
+    invoke_on(host_, read, result);
+    for (int i = first_loan_; i < last_loan; ++i) host_.loans[i].is_verified = true;
+  }
+
+  Host& host_;
+  const Call& call_;
+  const Function& function_;
+  int owner_;
+  CallTrace* trace_;
+  Record arguments_;
+  ArgumentWriter writer_;
+  ResultReader reader_;
+  int first_loan_;
+  bool had_fault_ = host_.run.fault.has_value();
+  CallRecord record_{.function = call_.function};
+  ErrorText error_;
+  void* result_ = nullptr;
+  std::array<uint64_t, kMostParams + 1> slots_;
+  std::array<void*, kMostParams> places_;
+};
+
+void invoke_and_record(Host& host, const Call& call, int subject, CallTrace* trace) {
+  using Clock = std::chrono::steady_clock;
+  Run& run = host.run;
+  const int index = subject == kNone ? host.position.call.load() : static_cast<int>(run.calls.size());
+  if (subject != kNone) run.calls.emplace_back();
+  const int outer_function = host.position.function.exchange(call.function);
+  Runtime::operators().clear();
+
+  const Clock::time_point start = Clock::now();
+  Invocation invocation(host, call, subject, index, trace);
+  CallRecord record = invocation.perform();
+  record.microseconds = std::chrono::duration_cast<std::chrono::microseconds>(Clock::now() - start).count();
+  run.calls[index] = record;
+  host.position.function = outer_function;
+
+  if (record.outcome == Outcome::Skipped || subject != kNone || call.failing_allocation > 0) return;
+  const auto add = [&](uint64_t what) {
+    run.features.push_back({.hash = hash_pair(call.function, what), .call = index});
+  };
+  if (record.outcome == Outcome::Error) return add(invocation.error_site());
+  add(0);
+  for (const uint64_t name : Runtime::operators()) add(name);
+}
+
+}  // namespace
+
+void invoke(Host& host, const Call& call) {
+  invoke_and_record(host, call, kNone, host.is_diagnosing ? &host.run.trace.emplace_back() : nullptr);
+}
+
+Results invoke_on(Host& host, int function, int entry) {
+  const Call call{.function = function};
+  Invocation invocation(host, call, entry, kNone, nullptr);
+  const bool probed = std::exchange(host.probes_error_thread, false);
+  const Outcome outcome = invocation.perform().outcome;
+  host.probes_error_thread = probed;
+  return outcome == Outcome::Ok ? invocation.results() : Results();
+}
+
+int copy_handle(Host& host, int entry) {
+  if (entry == kNone) return kNone;
+  return invoke_on(host, host.api.handles[host.ledger[entry].handle].copy, entry).first_handle;
+}
+
+void release_handle(Host& host, int entry) {
+  invoke_and_record(host, {.function = host.api.handles[host.ledger[entry].handle].release}, entry, nullptr);
+  forget(host, entry);
+}
+
+}  // namespace bindsan

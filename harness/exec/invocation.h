@@ -1,0 +1,22 @@
+// One call of the binding, from its arguments to its results.
+#pragma once
+
+#include "harness/exec/host.h"
+#include "harness/exec/results.h"
+#include "harness/program/program.h"
+
+namespace bindsan {
+
+// Makes a call of the program, and adds it to host.run.
+void invoke(Host& host, const Call& call);
+
+// Calls a function that takes just one handle, on the host's own account.
+Results invoke_on(Host& host, int function, int entry);
+
+// A new owned handle to the same object, or kNone.
+int copy_handle(Host& host, int entry);
+
+// Releases an owned handle after all that depend on it, and adds the calls to host.run.
+void release_handle(Host& host, int entry);
+
+}  // namespace bindsan

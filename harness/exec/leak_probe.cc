@@ -1,0 +1,97 @@
+#include "harness/exec/leak_probe.h"
+
+#include <sanitizer/allocator_interface.h>
+#include <sanitizer/asan_interface.h>
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <map>
+
+#include "harness/exec/allocation_log.h"
+#include "harness/exec/host.h"
+#include "harness/exec/interception.h"
+#include "harness/support/text.h"
+
+namespace bindsan {
+namespace {
+
+constexpr int kFirstRound = 1;
+constexpr int kLastRound = 2;
+constexpr auto kLongestProbe = std::chrono::milliseconds(250);
+constexpr size_t kMostStacks = 16;
+
+struct Survivors {
+  size_t first_round_bytes = 0;
+  std::vector<const void*> last_round;
+};
+
+Stack allocation_stack(const void* memory) {
+  std::array<void*, 32> frames{};
+  int thread = 0;
+  const size_t count = __sanitizer_get_ownership(memory) == 0
+                           ? 0
+                           : __asan_get_alloc_stack(const_cast<void*>(memory), frames.data(), frames.size(), &thread);
+  // These addresses point into the call already, which make_stack does not expect.
+  for (void*& frame : frames) frame = static_cast<char*>(frame) + 1;
+  return make_stack("allocated", std::span(frames).first(count));
+}
+
+Fault describe_leak(const Run& run, int call, const Survivors& survivors, size_t program_calls) {
+  const bool failed = run.calls[call].outcome == Outcome::Error;
+  Fault fault{.kind = failed ? kinds::kLeakOnError : kinds::kLeak,
+              .function = run.calls[call].function,
+              .summary = fmt::format("each call that {} leaves {} behind, after all handles are released",
+                                     failed ? "fails" : "succeeds", counted(survivors.first_round_bytes, "byte")),
+              .call = std::cmp_less(call, program_calls) ? call : kNone};
+  for (const void* memory : survivors.last_round) {
+    if (fault.stacks.size() < kMostStacks) fault.stacks.push_back(allocation_stack(memory));
+  }
+  return fault;
+}
+
+}  // namespace
+
+std::optional<Fault> find_leak(Executor& executor, const Program& program, int rounds_between) {
+  const RunOptions options{.protects_pages = false};
+  const Run& run = executor.run(program, options);
+  if (!run.may_leak) return run.fault;
+
+  AllocationLog log;
+  const auto run_round = [&](int round) {
+    log.set_round(round);
+    executor.run(program, options);
+    log.set_round(0);
+  };
+  run_round(kFirstRound);
+  const std::vector<Callbacks::Pending> deleters = executor.host().callbacks.pending_deleters();
+  const auto deadline = std::chrono::steady_clock::now() + kLongestProbe;
+  for (int i = 0; i < rounds_between && std::chrono::steady_clock::now() < deadline; ++i) run_round(0);
+  run_round(kLastRound);
+  if (run.fault) return run.fault;
+
+  std::map<int, Survivors> by_call;
+  for (const auto& [memory, allocation] : log.take()) {
+    Survivors& survivors = by_call[allocation.call];
+    if (allocation.round == kFirstRound) survivors.first_round_bytes += allocation.size;
+    if (allocation.round == kLastRound) survivors.last_round.push_back(memory);
+  }
+
+  // What leaks holds on to the objects that it was made from, so the latest call is the cause.
+  for (auto entry = by_call.rbegin(); entry != by_call.rend(); ++entry) {
+    const auto& [call, survivors] = *entry;
+    if (survivors.first_round_bytes > 0 && !survivors.last_round.empty() && call < std::ssize(run.calls)) {
+      Fault fault = describe_leak(run, call, survivors, program.calls.size());
+      fault.out_of_memory = fault.call != kNone && program.calls[call].failing_allocation > 0;
+      return fault;
+    }
+  }
+  const auto missed = std::ranges::find_if(deleters, [](const auto& d) { return !*d.has_run; });
+  if (missed == deleters.end()) return std::nullopt;
+  return Fault{.kind = kinds::kDeleterMissed,
+               .function = missed->function,
+               .summary = "its deleter never runs, although all handles are released",
+               .breaks_contract = true};
+}
+
+}  // namespace bindsan

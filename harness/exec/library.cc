@@ -1,0 +1,111 @@
+#include "harness/exec/library.h"
+
+#include <dlfcn.h>
+
+#include <array>
+#include <bit>
+#include <cstring>
+
+#include "harness/support/error.h"
+
+namespace bindsan {
+namespace {
+
+void* read_slot(const void* table, uint32_t offset) {
+  void* function = nullptr;
+  std::memcpy(static_cast<void*>(&function), static_cast<const char*>(table) + offset, sizeof function);
+  return function;
+}
+
+const void* open_table(const FunctionTable& table, void* library, const std::string& path) {
+  const void* result = reinterpret_cast<const void* (*)()>(dlsym(library, table.entry.c_str()))();
+  if (result != nullptr && table.selector_slot) {
+    void* select = read_slot(result, *table.selector_slot);
+    result = reinterpret_cast<const void* (*)(int64_t)>(select)(table.version);
+  }
+  if (result == nullptr) {
+    throw InputError("{}: {} gives no function table of version {}", path, table.entry, table.version);
+  }
+  return result;
+}
+
+}  // namespace
+
+void* open_library(const std::string& path, bool allows_unresolved) {
+  void* library = dlopen(path.c_str(), allows_unresolved ? RTLD_LAZY : RTLD_NOW);
+  if (library == nullptr) throw InputError("{}: cannot be loaded: {}", path, dlerror());
+  return library;
+}
+
+Library::Library(const Api& api, const std::string& path) : entries_(api.functions.size()) {
+  void* library = open_library(path, api.has_imports);
+  const void* table = api.table ? open_table(*api.table, library, path) : nullptr;
+  for (size_t i = 0; i < entries_.size(); ++i) {
+    const Function& function = api.functions[i];
+    if (!function.is_available) continue;
+    entries_[i].address = function.table_slot ? read_slot(table, *function.table_slot)
+                                              : dlsym(library, function.name.c_str());
+    if (entries_[i].address == nullptr) {
+      throw InputError("{}: has no function {}; scan it again", path, function.name);
+    }
+    if (function.is_callable()) prepare(entries_[i].signature, function.params, function.result.type);
+  }
+  read_codes(api);
+}
+
+void Library::read_codes(const Api& api) {
+  for (const CodeSet& set : api.code_sets) {
+    std::vector<int64_t>& values = code_values_.emplace_back();
+    for (const Code& code : set.codes) {
+      values.push_back(code.getter == kNone ? code.value : address<int32_t()>(code.getter)());
+    }
+  }
+}
+
+ffi_type* Library::ffi_type_of(const Type& type) {
+  switch (type.kind) {
+    case Kind::Void:
+      return &ffi_type_void;
+    case Kind::Float:
+      return type.size == sizeof(float) ? &ffi_type_float : &ffi_type_double;
+    case Kind::Struct: {
+      StructType& record = structs_.emplace_back();
+      for (const Param& field : type.members) record.fields.push_back(ffi_type_of(field.type));
+      record.fields.push_back(nullptr);
+      record.type = {.type = FFI_TYPE_STRUCT, .elements = record.fields.data()};
+      return &record.type;
+    }
+    default: {
+      const std::array with_sign = {&ffi_type_sint8, &ffi_type_sint16, &ffi_type_sint32, &ffi_type_sint64};
+      const std::array without = {&ffi_type_uint8, &ffi_type_uint16, &ffi_type_uint32, &ffi_type_uint64};
+      return (type.is_signed ? with_sign : without).at(std::countr_zero(type.size));
+    }
+  }
+}
+
+void Library::prepare(Signature& signature, std::span<const Param> params, const Type& result) {
+  for (const Param& param : params) {
+    // An error parameter is described by what it points to.
+    signature.params.push_back(param.source == Source::Error ? &ffi_type_pointer : ffi_type_of(param.type));
+  }
+  if (ffi_prep_cif(&signature.interface, FFI_DEFAULT_ABI, params.size(), ffi_type_of(result),
+                   signature.params.data()) != FFI_OK) {
+    throw std::logic_error("libffi refuses a signature");
+  }
+}
+
+void Library::call(int function, void** arguments, void* result) {
+  Entry& entry = entries_[function];
+  ffi_call(&entry.signature.interface, FFI_FN(entry.address), result, arguments);
+}
+
+ffi_cif* Library::callback_interface(const Type& callback) {
+  const auto [entry, is_new] = callbacks_.try_emplace(&callback);
+  if (is_new) {
+    prepare(entry->second, std::span(callback.members).first(callback.members.size() - 1),
+            callback.members.back().type);
+  }
+  return &entry->second.interface;
+}
+
+}  // namespace bindsan

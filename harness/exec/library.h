@@ -1,0 +1,63 @@
+// The binding, loaded into this process.
+#pragma once
+
+#include <ffi.h>
+
+#include <deque>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "harness/api/model.h"
+
+namespace bindsan {
+
+// Loads for good, since a library as large as libtorch cannot be unloaded safely. Throws
+// InputError with the loader's message.
+void* open_library(const std::string& path, bool allows_unresolved);
+
+class Library {
+ public:
+  // Throws InputError.
+  Library(const Api& api, const std::string& path);
+  Library(const Library&) = delete;
+  Library& operator=(const Library&) = delete;
+
+  // `arguments` has the address of each argument. `result` has room for the result, and for a
+  // register at least. Exceptions pass through.
+  void call(int function, void** arguments, void* result);
+
+  // For the few functions whose signature the executor knows by itself.
+  template <typename Signature>
+  Signature* address(int function) const {
+    return reinterpret_cast<Signature*>(entries_[function].address);
+  }
+
+  int64_t code_value(int set, int64_t index) const { return code_values_[set][index]; }
+  ffi_cif* callback_interface(const Type& callback);
+
+ private:
+  struct Signature {
+    ffi_cif interface{};
+    std::vector<ffi_type*> params;
+  };
+  struct Entry {
+    void* address = nullptr;
+    Signature signature;
+  };
+  struct StructType {
+    ffi_type type{};
+    std::vector<ffi_type*> fields;
+  };
+
+  ffi_type* ffi_type_of(const Type& type);
+  void prepare(Signature& signature, std::span<const Param> params, const Type& result);
+  void read_codes(const Api& api);
+
+  std::vector<Entry> entries_;
+  std::vector<std::vector<int64_t>> code_values_;
+  std::unordered_map<const Type*, Signature> callbacks_;
+  std::deque<StructType> structs_;
+};
+
+}  // namespace bindsan

@@ -1,0 +1,35 @@
+// The executor's side of the runtime plug-in. There is one runtime in a process.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "harness/api/model.h"
+#include "harness/exec/guarded_pool.h"
+#include "harness/runtime/plugin.h"
+#include "harness/support/files.h"
+
+namespace bindsan {
+
+class Runtime {
+ public:
+  // Loads the model's plug-in, if it has one. The binding is loaded already, so that the plug-in
+  // gets the binding's copy of the runtime. Throws InputError.
+  Runtime(const Api& api, const std::string& library);
+
+  // Before each program.
+  void reset() const;
+  // Throws InputError if there is no such sample.
+  std::string sample(const std::string& name, const fs::path& scratch) const;
+
+  // Where tensors keep their data.
+  static GuardedPool& storage();
+  // A hash for each operator dispatched since this was last cleared, up to a limit.
+  static std::vector<uint64_t>& operators();
+
+ private:
+  BindsanRuntime plugin_{};
+};
+
+}  // namespace bindsan

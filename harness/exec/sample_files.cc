@@ -1,0 +1,42 @@
+#include "harness/exec/sample_files.h"
+
+#include <utility>
+
+#include "harness/support/random.h"
+
+namespace bindsan {
+namespace {
+
+std::string garbage() {
+  constexpr size_t kSize = 256;
+  Random random(0);
+  std::string bytes(kSize, '\0');
+  for (char& byte : bytes) byte = static_cast<char>(random.next());
+  return bytes;
+}
+
+}  // namespace
+
+SampleFiles::SampleFiles(const Api& api, const Runtime& runtime, const fs::path& scratch) {
+  for (const Code& code : api.files.codes) {
+    const bool is_sample = files_.size() >= kBasicFiles;
+    files_.push_back({.path = scratch / code.name,
+                      .content = is_sample ? runtime.sample(code.name, scratch) : ""});
+  }
+  files_[kGarbageFile].content = garbage();
+}
+
+void SampleFiles::start_program() {
+  for (File& file : files_) file.is_restored = false;
+}
+
+const std::string& SampleFiles::path(size_t file) {
+  File& wanted = files_[file];
+  if (!std::exchange(wanted.is_restored, true)) {
+    fs::remove_all(wanted.path);
+    if (file != kMissingFile) write_file(wanted.path, wanted.content);
+  }
+  return wanted.path;
+}
+
+}  // namespace bindsan

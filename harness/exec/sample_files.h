@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "harness/api/model.h"
+#include "harness/exec/runtime.h"
+#include "harness/support/files.h"
+
+namespace bindsan {
+
+// The files that programs name, all inside the scratch folder. Each program finds them as new,
+// whatever earlier ones wrote.
+class SampleFiles {
+ public:
+  SampleFiles(const Api& api, const Runtime& runtime, const fs::path& scratch);
+
+  void start_program();
+  const std::string& path(size_t file);
+  const std::string& content(size_t file) const { return files_[file].content; }
+
+ private:
+  struct File {
+    std::string path;
+    std::string content;
+    bool is_restored = false;
+  };
+
+  std::vector<File> files_;
+};
+
+}  // namespace bindsan

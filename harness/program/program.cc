@@ -1,0 +1,66 @@
+#include "harness/program/program.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <unordered_map>
+#include <unordered_set>
+
+namespace bindsan {
+
+Value Value::of_literal(const Literal& literal) {
+  if (const auto* number = std::get_if<int64_t>(&literal)) return of_int(*number);
+  if (const auto* number = std::get_if<double>(&literal)) return of_float(*number);
+  return of_text(std::get<std::string>(literal));
+}
+
+bool Value::operator==(const Value& other) const {
+  return tag == other.tag && integer == other.integer && text == other.text &&
+         items == other.items && std::bit_cast<uint64_t>(real) == std::bit_cast<uint64_t>(other.real);
+}
+
+void renumber(const Api& api, Program& program) {
+  std::unordered_map<int, int> numbers;
+  for (Call& call : program.calls) {
+    walk_arguments(api, call, [&](const Type& /*type*/, Value& value) {
+      if (value.tag == Value::Tag::Variable) value.integer = numbers.at(value.variable());
+    });
+    for (int& result : call.results) {
+      if (result != kNone) result = numbers.emplace(result, numbers.size()).first->second;
+    }
+    while (!call.results.empty() && call.results.back() == kNone) call.results.pop_back();
+  }
+}
+
+Program slice(const Api& api, const Program& program, size_t call) {
+  std::unordered_set<int> needed;
+  Program sliced;
+  for (size_t i = call + 1; i-- > 0;) {
+    std::vector<int> variables = program.calls[i].results;
+    std::erase(variables, kNone);
+    walk_arguments(api, program.calls[i], [&](const Type& /*type*/, const Value& value) {
+      if (value.tag == Value::Tag::Variable) variables.push_back(value.variable());
+    });
+    if (i == call || std::ranges::any_of(variables, [&](int v) { return needed.contains(v); })) {
+      needed.insert(variables.begin(), variables.end());
+      sliced.calls.push_back(program.calls[i]);
+    }
+  }
+  std::ranges::reverse(sliced.calls);
+  return sliced;
+}
+
+bool has_large_number(const Api& api, const Program& program) {
+  constexpr double kLarge = 100;
+  constexpr double kTiny = 1e-6;  // As a step or a tolerance, it has the same effect.
+  bool found = false;
+  for (const Call& call : program.calls) {
+    walk_arguments(api, call, [&](const Type& type, const Value& value) {
+      const double size = std::abs(type.kind == Kind::Int ? static_cast<double>(value.integer) : value.real);
+      found = found || !(size < kLarge) || (size > 0 && size < kTiny);
+    });
+  }
+  return found;
+}
+
+}  // namespace bindsan

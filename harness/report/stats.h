@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace bindsan {
+
+struct Stats {
+  double seconds = 0;
+  uint64_t programs = 0;
+  uint64_t calls = 0;  // Releases included; error polling, queries and repeats for triage not.
+  uint64_t calls_ok = 0;
+  size_t functions_total = 0;  // Declared and exported, skipped ones too.
+  size_t functions_called = 0;
+  size_t functions_ok = 0;
+  uint64_t crashes = 0;      // Processes lost, to known bugs too.
+  uint64_t unconfirmed = 0;  // Faults that a fresh process did not show again.
+  size_t corpus = 0;
+  std::vector<std::string> never_succeeded;  // Of the functions called.
+
+  void add_function(const std::string& name, uint64_t function_calls, uint64_t successes) {
+    calls += function_calls;
+    calls_ok += successes;
+    if (function_calls > 0) ++functions_called;
+    if (successes > 0) ++functions_ok;
+    if (function_calls > 0 && successes == 0) never_succeeded.push_back(name);
+  }
+};
+
+}  // namespace bindsan

@@ -1,0 +1,48 @@
+// Reports for people. Text that comes from the target has its control characters escaped.
+#pragma once
+
+#include <chrono>
+#include <cstdio>
+#include <string>
+#include <vector>
+
+#include "harness/api/model.h"
+#include "harness/exec/run.h"
+#include "harness/report/stats.h"
+#include "harness/triage/finding.h"
+
+namespace bindsan {
+
+// All that a maintainer needs to act on it. `saved_as` is the path of its program, if it has one.
+std::string format_finding(const Finding& finding, const std::string& saved_as = "");
+
+// The counts of a finished run, and of its findings by kind.
+std::string format_summary(const std::vector<Finding>& findings, const Stats& stats);
+
+// Each line of `calls` with what that call gave.
+std::string format_trace(std::string_view calls, const std::vector<CallTrace>& trace);
+
+// What will be called, and what is skipped and why.
+std::string format_model(const Api& api);
+
+// One line that a terminal shows live, and that a log gets now and then.
+class ProgressLine {
+ public:
+  explicit ProgressLine(std::FILE* stream);
+  ProgressLine(const ProgressLine&) = delete;
+  ProgressLine& operator=(const ProgressLine&) = delete;
+  ~ProgressLine() { clear(); }
+
+  void update(const Stats& stats, size_t findings);
+  // Prints a line that stays.
+  void note(const std::string& line);
+
+ private:
+  void clear();
+
+  std::FILE* stream_;
+  bool is_terminal_;
+  double next_log_seconds_ = 0;
+};
+
+}  // namespace bindsan

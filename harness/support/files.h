@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace bindsan {
+
+namespace fs = std::filesystem;
+
+// Throws InputError unless `path` is a regular file. `what` says what it was meant to be.
+void require_file(const fs::path& path, std::string_view what);
+
+// Throws InputError if the file cannot be read or holds more than `limit` bytes.
+std::string read_file(const fs::path& path, size_t limit = size_t{1} << 28);
+
+// Replaces the file in one step, so that a reader or a kill never leaves half of it. Makes missing
+// folders. Throws InputError if it cannot be written.
+void write_file(const fs::path& path, std::string_view content);
+
+// `path` itself, or if it is a folder, the files below it with that extension, sorted.
+std::vector<fs::path> list_files(const fs::path& path, std::string_view extension);
+
+// A new empty folder, removed with its content on destruction.
+class TemporaryFolder {
+ public:
+  TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+
+  const fs::path& path() const { return path_; }
+
+ private:
+  fs::path path_;
+};
+
+}  // namespace bindsan

@@ -1,0 +1,169 @@
+#include "harness/triage/diagnosis.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "harness/support/hash.h"
+#include "harness/support/layout.h"
+
+namespace bindsan {
+namespace {
+
+bool is_plumbing(const Frame& frame) {
+  constexpr auto kModules = std::to_array<std::string_view>(
+      {"bindsan-", "libbindsan-", "libc.so", "libm.so", "libstdc++", "libgcc_s", "libffi", "ld-linux"});
+  const std::string module = fs::path(frame.module).filename();
+  return module.empty() ||
+         std::ranges::any_of(kModules, [&](std::string_view name) { return module.starts_with(name); });
+}
+
+bool is_leak(const Fault& fault) { return fault.kind == kinds::kLeak || fault.kind == kinds::kLeakOnError; }
+
+// Which of these a stray access becomes depends on what happens to lie there.
+std::string_view family_of(const std::string& kind) {
+  const bool is_stray = kind == kinds::kNullDereference || kind == kinds::kBufferOverflow;
+  return is_stray ? kinds::kInvalidAccess : std::string_view(kind);
+}
+
+class Diagnoser {
+ public:
+  Diagnoser(const Api& api, const std::string& library, const Fault& fault)
+      : api_(api), library_(library), fault_(fault), stacks_(fault.stacks) {
+    for (Stack& stack : stacks_) std::erase_if(stack.frames, is_plumbing);
+    std::erase_if(stacks_, [](const Stack& stack) { return stack.frames.empty(); });
+    if (is_leak(fault) && !stacks_.empty()) {
+      // Of all that survives, the binding's own allocation holds the rest.
+      const auto own = std::ranges::find_if(stacks_, [&](const Stack& s) { return starts_in_binding(s); });
+      stacks_ = {own != stacks_.end() ? *own : stacks_.front()};
+    }
+  }
+
+  Finding finding() const {
+    const Function& function = api_.functions[fault_.function];
+    Finding finding{.kind = fault_.kind,
+                    .function = function.name,
+                    .blame = is_runtime_at_fault() ? Blame::Runtime : Blame::Binding,
+                    .summary = fault_.summary,
+                    .file = function.file,
+                    .line = function.line,
+                    .stacks = stacks_};
+    if (fault_.out_of_memory) finding.summary = "when memory runs out, " + finding.summary;
+    if (const Frame* frame = nearest_source_frame()) {
+      finding.file = frame->file;
+      finding.line = frame->line;
+    }
+    constexpr int kIdBits = 48;
+    const std::string signature = fmt::format("{} {}", family_of(fault_.kind), cause(finding));
+    finding.id = fmt::format("{:012x}", hash_pair(hash_text(signature), 0) >> (64 - kIdBits));
+    return finding;
+  }
+
+ private:
+  bool is_in_binding(const Frame& frame) const {
+    std::error_code ignored;
+    return frame.module == library_ || fs::equivalent(frame.module, library_, ignored);
+  }
+
+  // The part of the symbol from the kernel's name on, or nothing. A frame with a source line in the
+  // binding is inline code from the runtime's headers, which the binding answers for.
+  std::string_view kernel_in(const Frame& frame) const {
+    if (frame.line != 0 && is_in_binding(frame)) return {};
+    for (const std::string& prefix : api_.kernel_prefixes) {
+      const size_t at = frame.symbol.find(prefix);
+      if (at != std::string::npos) return std::string_view(frame.symbol).substr(at);
+    }
+    return {};
+  }
+
+  std::string_view innermost_kernel(const Stack& stack) const {
+    for (const Frame& frame : stack.frames) {
+      if (const std::string_view kernel = kernel_in(frame); !kernel.empty()) return kernel;
+    }
+    return {};
+  }
+
+  bool starts_in_binding(const Stack& stack) const {
+    return is_in_binding(stack.frames.front()) && innermost_kernel(stack).empty();
+  }
+
+  bool is_runtime_at_fault() const {
+    if (fault_.breaks_contract || api_.kernel_prefixes.empty()) return false;
+    if (is_leak(fault_)) return stacks_.empty() || !starts_in_binding(stacks_.front());
+    if (stacks_.empty() || fault_.kind == kinds::kDanglingStackReference) return false;
+    // Memory that the binding freed, or allocated too small, was not passed on faithfully.
+    if (std::any_of(stacks_.begin() + 1, stacks_.end(), [&](const Stack& s) { return starts_in_binding(s); })) {
+      return false;
+    }
+    return fault_.out_of_memory ? !starts_in_binding(stacks_.front()) : !innermost_kernel(stacks_.front()).empty();
+  }
+
+  // What tells this bug from others of its kind.
+  std::string cause(const Finding& finding) const {
+    const bool is_runtime = finding.blame == Blame::Runtime;
+    // A missing handler for std::bad_alloc is one decision, often in a macro, however many functions show it.
+    if (fault_.out_of_memory && (is_runtime || fault_.kind == kinds::kExceptionEscape)) {
+      return fmt::format("out of memory in the {}", name_of(finding.blame));
+    }
+    const std::string_view kernel = is_runtime && !stacks_.empty() ? innermost_kernel(stacks_.front()) : "";
+    if (kernel.empty()) return finding.function;
+    // Without namespaces, which name the instruction set of the machine.
+    const std::string name = short_symbol(kernel);
+    return "kernel " + name.substr(name.rfind(':') + 1);
+  }
+
+  const Frame* nearest_source_frame() const {
+    const std::string toolchain = toolchain_folder();
+    const std::string& culprit = api_.functions[fault_.function].name;
+    const auto is_source = [&](const Frame& frame) {
+      return frame.line != 0 && is_in_binding(frame) && !frame.file.starts_with(toolchain) &&
+             !frame.file.starts_with("/usr/") && frame.file.find("/include/torch/") == std::string::npos;
+    };
+    for (const Stack& stack : stacks_) {
+      // A later call that trips over the culprit's mistake is not the place to look.
+      const bool is_elsewhere = std::ranges::any_of(stack.frames, [&](const Frame& frame) {
+        return api_.find_function(frame.symbol) != kNone;
+      }) && std::ranges::find(stack.frames, culprit, &Frame::symbol) == stack.frames.end();
+      const auto found = std::ranges::find_if(stack.frames, is_source);
+      if (!is_elsewhere && found != stack.frames.end()) return &*found;
+    }
+    return nullptr;
+  }
+
+  const Api& api_;
+  const std::string& library_;
+  const Fault& fault_;
+  std::vector<Stack> stacks_;
+};
+
+}  // namespace
+
+Finding diagnose(const Api& api, const std::string& library, const Fault& fault) {
+  return Diagnoser(api, library, fault).finding();
+}
+
+std::string short_symbol(std::string_view symbol) {
+  constexpr std::string_view kAnonymous = "(anonymous namespace)::";
+  std::string name;
+  int depth = 0;
+  while (!symbol.empty()) {
+    const char c = symbol.front();
+    if (symbol.starts_with(kAnonymous)) {
+      symbol.remove_prefix(kAnonymous.size());
+      continue;
+    }
+    if (name.ends_with("operator")) return name + std::string(symbol.substr(0, symbol.find('(', 1)));
+    if (depth == 0 && (c == '(' || c == ',' || c == '>')) break;
+    if (depth == 0 && c == ' ') {
+      name.clear();  // That was the return type.
+    } else if (depth == 0 && c != '<') {
+      name += c;
+    }
+    depth += static_cast<int>(c == '<') - static_cast<int>(c == '>');
+    symbol.remove_prefix(1);
+  }
+  return name;
+}
+
+}  // namespace bindsan

@@ -1,0 +1,16 @@
+// Decides whose bug a fault is, and which faults are the same bug.
+#pragma once
+
+#include <string>
+
+#include "harness/triage/finding.h"
+
+namespace bindsan {
+
+// The stacks of `fault` are symbolised, and `library` is the binding. The finding has no program.
+Finding diagnose(const Api& api, const std::string& library, const Fault& fault);
+
+// A C++ function's name without its return type, template arguments and parameters.
+std::string short_symbol(std::string_view symbol);
+
+}  // namespace bindsan

@@ -1,0 +1,53 @@
+// Turns faults into findings: each bug once, confirmed in a fresh process, with a small program.
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "harness/triage/finding.h"
+#include "harness/triage/symbolizer.h"
+#include "harness/worker/worker.h"
+
+namespace bindsan {
+
+// Thread-safe, given a worker for each thread.
+class Triage {
+ public:
+  struct Verdict {
+    bool is_confirmed = false;       // Now or earlier.
+    std::optional<Finding> finding;  // Only the first time.
+  };
+
+  struct Replay {
+    Execution execution;
+    std::optional<Finding> finding;
+  };
+
+  explicit Triage(const PreparedTarget& target) : target_(target) {}
+
+  // `program` has shown `fault` in a process that had run other programs before.
+  Verdict investigate(Worker& worker, const Fault& fault, const Program& program);
+
+  // Runs the program as it is, in a fresh process, with every oracle. Records nothing.
+  Replay replay(Worker& worker, const Program& program);
+
+  // Records a finding. False if its bug is known.
+  bool add(const Finding& finding);
+
+  // The binding's first.
+  std::vector<Finding> findings() const;
+
+ private:
+  Finding identify(Fault fault);
+  bool note_if_known(const Finding& finding);
+  Finding minimized(Worker& worker, const Program& program, const Replay& confirmed);
+
+  const PreparedTarget& target_;
+  Symbolizer symbolizer_;
+  mutable std::mutex mutex_;
+  std::map<std::string, Finding> findings_;
+};
+
+}  // namespace bindsan

@@ -1,0 +1,24 @@
+#include "harness/worker/crash_explanation.h"
+
+#include <sanitizer/asan_interface.h>
+
+#include "harness/exec/interception.h"
+#include "harness/worker/sanitizer_report.h"
+
+namespace bindsan {
+
+void explain_crashes(const Executor& executor, std::function<void(const Fault&)> receive) {
+  static std::function<void(const char*)> on_report;
+  on_report = [&executor, receive = std::move(receive)](const char* text) {
+    const Interception* call = Interception::current();
+    const bool out_of_memory = call != nullptr && call->out_of_memory();
+    const Interception as_host({});
+    const SanitizerReport report = parse_sanitizer_report(text).value_or(SanitizerReport());
+    Fault fault = executor.explain_crash(report.address, report.fault.kind);
+    fault.out_of_memory = fault.out_of_memory || out_of_memory;
+    receive(fault);
+  };
+  __asan_set_error_report_callback([](const char* text) { on_report(text); });
+}
+
+}  // namespace bindsan

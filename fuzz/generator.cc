@@ -72,10 +72,8 @@ bool Generator::add_use(Draft& draft, int variable) {
 bool Generator::add_release(Draft& draft, int variable, bool on_finalizer) {
   const HandleType& handle = api_.handles[draft.scope().variables()[variable].handle];
   if (handle.release == kNone) return false;
-  Call call{.function = handle.release, .on_finalizer = on_finalizer && !handle.is_thread_bound};
-  for (const Param& param : api_.functions[handle.release].params) {
-    call.args.push_back(param.source == Source::Program ? Value::of_variable(variable) : Value());
-  }
+  Call call = call_on(api_, handle.release, variable);
+  call.on_finalizer = on_finalizer && !handle.is_thread_bound;
   return draft.add(std::move(call));
 }
 

@@ -21,8 +21,8 @@ bindsan_library(program
   USES bindsan_api)
 
 bindsan_library(exec
-  SOURCES exec/allocation_log.cc exec/arguments.cc exec/callbacks.cc exec/error_channel.cc
-          exec/executor.cc exec/finalizer_thread.cc exec/guarded_pool.cc exec/interception.cc
+  SOURCES exec/allocation_log.cc exec/arguments.cc exec/callbacks.cc exec/crash_context.cc
+          exec/error_channel.cc exec/executor.cc exec/finalizer_thread.cc exec/guarded_pool.cc exec/interception.cc
           exec/invocation.cc exec/leak_probe.cc exec/ledger.cc exec/library.cc exec/loans.cc
           exec/record.cc exec/results.cc exec/runtime.cc exec/sample_files.cc
           exec/sanitizer_options.cc
@@ -41,7 +41,7 @@ bindsan_library(server
   USES bindsan_exec bindsan_worker)
 
 bindsan_library(triage
-  SOURCES triage/diagnosis.cc triage/minimizer.cc triage/symbolizer.cc triage/triage.cc
+  SOURCES triage/attribution.cc triage/diagnosis.cc triage/minimizer.cc triage/symbolizer.cc triage/triage.cc
   USES bindsan_worker)
 
 bindsan_library(report

@@ -98,6 +98,7 @@ class Builder {
     api_.runtime = general.text("runtime") == "none" ? "" : general.text("runtime");
     api_.has_imports = !general.list("imports").empty();
     api_.kernel_prefixes = general.texts("kernels");
+    api_.cycle_prefixes = general.texts("cycles");
     api_.files = {.name = "file", .codes = {{"missing"}, {"empty"}, {"garbage"}}};
     for (const std::string& file : general.texts("files")) api_.files.codes.push_back({file});
   }

@@ -271,6 +271,7 @@ struct Api {
   std::string runtime;         // The plug-in to load, if any.
   bool has_imports = false;    // The library uses symbols that its real host defines.
   std::vector<std::string> kernel_prefixes;  // Of the names of the runtime's own functions.
+  std::vector<std::string> cycle_prefixes;  // Of those that allocate objects which users can tie in a ring.
 
   // kNone if there is none.
   int find_function(std::string_view name) const;

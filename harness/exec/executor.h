@@ -32,10 +32,6 @@ class Executor {
   // The program is valid. The result lasts until the next run.
   const Run& run(const Program& program, RunOptions options = {});
 
-  // What the executor knows of a crash that is happening now at `address`, which may be zero. The
-  // kind is empty unless the address is in memory that the executor watches.
-  Fault explain_crash(uintptr_t address, const std::string& reported_kind) const;
-
   Host& host() { return *host_; }
 
  private:

@@ -16,6 +16,8 @@ constexpr const char* kAllocatorMismatch = "allocator-mismatch";
 constexpr const char* kArithmeticFault = "arithmetic-fault";
 constexpr const char* kBorrowedHandle = "borrowed-handle";
 constexpr const char* kBufferOverflow = "buffer-overflow";
+constexpr const char* kCorruptTensor = "corrupt-tensor";
+constexpr const char* kCorruptTensorOnError = "corrupt-tensor-on-error";
 constexpr const char* kDanglingStackReference = "dangling-stack-reference";
 constexpr const char* kDataRace = "data-race";
 constexpr const char* kDeleterMissed = "deleter-missed";
@@ -39,6 +41,15 @@ constexpr const char* kUndefinedBehaviour = "undefined-behaviour";
 constexpr const char* kUnwrittenOutput = "unwritten-output";
 constexpr const char* kUseAfterFree = "use-after-free";
 }  // namespace kinds
+
+// Which of these an access out of bounds becomes depends on what happens to lie there.
+inline bool is_stray_access(std::string_view kind) {
+  return kind == kinds::kBufferOverflow || kind == kinds::kInvalidAccess || kind == kinds::kNullDereference;
+}
+
+inline bool is_corruption(std::string_view kind) { return kind.starts_with(kinds::kCorruptTensor); }
+
+inline bool is_leak(std::string_view kind) { return kind.starts_with(kinds::kLeak); }
 
 struct Frame {
   std::string module;

@@ -14,6 +14,7 @@
 #include "harness/exec/run.h"
 #include "harness/exec/runtime.h"
 #include "harness/exec/sample_files.h"
+#include "harness/program/program.h"
 
 namespace bindsan {
 
@@ -51,6 +52,7 @@ struct Host {
   FinalizerThread finalizer;
   Position& position;
 
+  const Program* program = nullptr;  // The one that is running.
   Run run;
   bool is_diagnosing = false;
   bool probes_error_thread = false;  // The next error is first looked for on the other thread.

@@ -1,11 +1,7 @@
 #include "harness/exec/invocation.h"
 
-#include <cxxabi.h>
-
 #include <array>
 #include <chrono>
-#include <cstdlib>
-#include <memory>
 
 #include "harness/exec/arguments.h"
 #include "harness/exec/error_channel.h"
@@ -17,13 +13,6 @@ namespace bindsan {
 namespace {
 
 using Until = Lifetime::Until;
-
-std::string type_name(const std::type_info* type) {
-  if (type == nullptr) return "an exception";
-  const std::unique_ptr<char, decltype(&std::free)> name(
-      abi::__cxa_demangle(type->name(), nullptr, nullptr, nullptr), std::free);
-  return name ? name.get() : type->name();
-}
 
 // Gives up a handle that was released or consumed, with all that was borrowed from it.
 void forget(Host& host, int entry) {
@@ -143,7 +132,7 @@ class Invocation {
     if (host_.run.fault || host_.run.is_abandoned) return;
     Fault& fault = host_.accuse(kinds::kExceptionEscape, call_.function,
                                 "{} crosses the C boundary, which ends the host process: {}",
-                                type_name(interception.thrown_type()), first_line(error_.view()));
+                                interception.thrown_type() != nullptr ? demangle(interception.thrown_type()->name()) : "an exception", first_line(error_.view()));
     fault.stacks = {interception.throw_stack()};
     fault.out_of_memory = interception.out_of_memory();
   }
@@ -163,25 +152,10 @@ class Invocation {
       if (!succeeded && !call_.misuse) host_.run.is_leak_excused = true;
       if (succeeded || !call_.misuse) forget(host_, entry);
     }
-    settle_kept_loans();
-  }
-
-  void settle_kept_loans() {
-    const int result = results().first_handle;
-    const int last_loan = host_.loans.size();
-    bool is_wrapped = false;
-    for (int i = first_loan_; i < last_loan; ++i) {
-      Loan& loan = host_.loans[i];
-      if (loan.holder == kResult) loan.holder = result;
-      is_wrapped = is_wrapped || (loan.memory != nullptr && loan.until != Until::Return);
+    for (int i = first_loan_; i < host_.loans.size(); ++i) {
+      if (host_.loans[i].holder == kResult) host_.loans[i].holder = results().first_handle;
     }
     host_.loans.end(Until::HandleReleased, kNone, first_loan_);
-
-    // An overrun now is this call's fault. A later one is the fault of the call that makes it.
-    const int read = result == kNone ? kNone : host_.api.handles[host_.ledger[result].handle].read;
-    if (!is_wrapped || read == kNone) return;
-    invoke_on(host_, read, result);
-    for (int i = first_loan_; i < last_loan; ++i) host_.loans[i].is_verified = true;
   }
 
   Host& host_;

@@ -1,12 +1,13 @@
 #include "harness/exec/leak_probe.h"
 
+#include <dlfcn.h>
 #include <sanitizer/allocator_interface.h>
 #include <sanitizer/asan_interface.h>
 
 #include <algorithm>
-#include <array>
 #include <chrono>
 #include <map>
+#include <ranges>
 
 #include "harness/exec/allocation_log.h"
 #include "harness/exec/host.h"
@@ -26,15 +27,36 @@ struct Survivors {
   std::vector<const void*> last_round;
 };
 
-Stack allocation_stack(const void* memory) {
-  std::array<void*, 32> frames{};
+// Return addresses. Tensor storage has none.
+std::vector<void*> allocating_frames(const void* memory) {
+  std::vector<void*> frames(32);
   int thread = 0;
-  const size_t count = __sanitizer_get_ownership(memory) == 0
-                           ? 0
-                           : __asan_get_alloc_stack(const_cast<void*>(memory), frames.data(), frames.size(), &thread);
-  // These addresses point into the call already, which make_stack does not expect.
+  const bool is_on_heap = __sanitizer_get_ownership(memory) != 0;
+  frames.resize(is_on_heap ? __asan_get_alloc_stack(const_cast<void*>(memory), frames.data(), frames.size(), &thread) : 0);
   for (void*& frame : frames) frame = static_cast<char*>(frame) + 1;
-  return make_stack("allocated", std::span(frames).first(count));
+  return frames;
+}
+
+// Whether part of what survives can be tied in a ring, and the binding itself has allocated none
+// of it.
+bool is_reference_cycle(const Host& host, const std::map<int, Survivors>& by_call) {
+  constexpr size_t kOwnFrames = 2;  // Of operator new.
+  const void* cycle_module = nullptr;
+  bool has_binding_memory = false;
+  for (const auto& [call, survivors] : by_call) {
+    for (const void* memory : survivors.last_round | std::views::take(kMostStacks)) {
+      Dl_info caller{};
+      const std::vector<void*> frames = allocating_frames(memory);
+      if (frames.size() <= kOwnFrames || dladdr(frames[kOwnFrames], &caller) == 0) continue;
+      if (caller.dli_sname != nullptr && mentions_any(demangle(caller.dli_sname), host.api.cycle_prefixes)) {
+        cycle_module = caller.dli_fbase;
+      } else if (caller.dli_fbase == host.library.base()) {
+        has_binding_memory = true;
+      }
+    }
+  }
+  // A binding that is part of its runtime cannot be told from it here.
+  return cycle_module != nullptr && (!has_binding_memory || cycle_module == host.library.base());
 }
 
 Fault describe_leak(const Run& run, int call, const Survivors& survivors, size_t program_calls) {
@@ -44,8 +66,8 @@ Fault describe_leak(const Run& run, int call, const Survivors& survivors, size_t
               .summary = fmt::format("each call that {} leaves {} behind, after all handles are released",
                                      failed ? "fails" : "succeeds", counted(survivors.first_round_bytes, "byte")),
               .call = std::cmp_less(call, program_calls) ? call : kNone};
-  for (const void* memory : survivors.last_round) {
-    if (fault.stacks.size() < kMostStacks) fault.stacks.push_back(allocation_stack(memory));
+  for (const void* memory : survivors.last_round | std::views::take(kMostStacks)) {
+    fault.stacks.push_back(make_stack("allocated", allocating_frames(memory)));
   }
   return fault;
 }
@@ -76,6 +98,8 @@ std::optional<Fault> find_leak(Executor& executor, const Program& program, int r
     if (allocation.round == kFirstRound) survivors.first_round_bytes += allocation.size;
     if (allocation.round == kLastRound) survivors.last_round.push_back(memory);
   }
+
+  if (is_reference_cycle(executor.host(), by_call)) return std::nullopt;
 
   // What leaks holds on to the objects that it was made from, so the latest call is the cause.
   for (auto entry = by_call.rbegin(); entry != by_call.rend(); ++entry) {

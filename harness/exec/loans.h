@@ -20,8 +20,6 @@ struct Loan {
   std::byte* memory = nullptr;  // Null for a callback.
   size_t size = 0;
   bool has_ended = false;
-  // The result that wraps this memory has been read in full, and stayed inside it.
-  bool is_verified = false;
 };
 
 class Loans {

@@ -19,6 +19,23 @@ bool Value::operator==(const Value& other) const {
          items == other.items && std::bit_cast<uint64_t>(real) == std::bit_cast<uint64_t>(other.real);
 }
 
+std::vector<int> variables_of(const Api& api, const Call& call) {
+  std::vector<int> variables = call.results;
+  std::erase(variables, kNone);
+  walk_arguments(api, call, [&](const Type& /*type*/, const Value& value) {
+    if (value.tag == Value::Tag::Variable) variables.push_back(value.variable());
+  });
+  return variables;
+}
+
+Call call_on(const Api& api, int function, int variable) {
+  Call call{.function = function};
+  for (const Param& param : api.functions[function].params) {
+    call.args.push_back(param.source == Source::Program ? Value::of_variable(variable) : Value());
+  }
+  return call;
+}
+
 void renumber(const Api& api, Program& program) {
   std::unordered_map<int, int> numbers;
   for (Call& call : program.calls) {
@@ -36,11 +53,7 @@ Program slice(const Api& api, const Program& program, size_t call) {
   std::unordered_set<int> needed;
   Program sliced;
   for (size_t i = call + 1; i-- > 0;) {
-    std::vector<int> variables = program.calls[i].results;
-    std::erase(variables, kNone);
-    walk_arguments(api, program.calls[i], [&](const Type& /*type*/, const Value& value) {
-      if (value.tag == Value::Tag::Variable) variables.push_back(value.variable());
-    });
+    const std::vector<int> variables = variables_of(api, program.calls[i]);
     if (i == call || std::ranges::any_of(variables, [&](int v) { return needed.contains(v); })) {
       needed.insert(variables.begin(), variables.end());
       sliced.calls.push_back(program.calls[i]);

@@ -86,6 +86,12 @@ void walk_arguments(const Api& api, C& call, const Visit& visit) {
   }
 }
 
+// The variables that a call defines, then those that it is given.
+std::vector<int> variables_of(const Api& api, const Call& call);
+
+// A call of a function that takes just one handle.
+Call call_on(const Api& api, int function, int variable);
+
 // Numbers the variables from zero in the order of their definition.
 void renumber(const Api& api, Program& program);
 

@@ -1,8 +1,11 @@
 #include "harness/support/text.h"
 
+#include <cxxabi.h>
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdlib>
+#include <memory>
 #include <numeric>
 #include <ranges>
 #include <utility>
@@ -43,6 +46,15 @@ std::string_view trim(std::string_view text) {
 std::string_view first_line(std::string_view text) {
   text = trim(text);
   return trim(text.substr(0, text.find('\n')));
+}
+
+std::string demangle(const char* name) {
+  const std::unique_ptr<char, decltype(&std::free)> plain(abi::__cxa_demangle(name, nullptr, nullptr, nullptr), std::free);
+  return plain ? plain.get() : name;
+}
+
+bool mentions_any(std::string_view text, const std::vector<std::string>& words) {
+  return std::ranges::any_of(words, [&](const std::string& word) { return text.find(word) != std::string_view::npos; });
 }
 
 std::string printable(std::string_view text) {

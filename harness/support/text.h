@@ -13,6 +13,11 @@ std::string_view trim(std::string_view text);
 
 std::string_view first_line(std::string_view text);
 
+// A C++ symbol or type name as people write it. Any other name is returned as it is.
+std::string demangle(const char* name);
+
+bool mentions_any(std::string_view text, const std::vector<std::string>& words);
+
 // `text` with control characters other than newline written as \xNN, so that what a library says
 // cannot drive the terminal.
 std::string printable(std::string_view text);

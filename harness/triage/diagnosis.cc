@@ -7,6 +7,7 @@
 
 #include "harness/support/hash.h"
 #include "harness/support/layout.h"
+#include "harness/support/text.h"
 
 namespace bindsan {
 namespace {
@@ -15,16 +16,18 @@ bool is_plumbing(const Frame& frame) {
   constexpr auto kModules = std::to_array<std::string_view>(
       {"bindsan-", "libbindsan-", "libc.so", "libm.so", "libstdc++", "libgcc_s", "libffi", "ld-linux"});
   const std::string module = fs::path(frame.module).filename();
-  return module.empty() ||
+  return module.empty() || frame.file.find("/include/c++/") != std::string::npos || frame.symbol == "__clang_call_terminate" ||
          std::ranges::any_of(kModules, [&](std::string_view name) { return module.starts_with(name); });
 }
 
-bool is_leak(const Fault& fault) { return fault.kind == kinds::kLeak || fault.kind == kinds::kLeakOnError; }
+bool is_reading_results(const Frame& frame) {
+  return frame.symbol.find("bindsan::ResultReader::") != std::string::npos;
+}
 
-// Which of these a stray access becomes depends on what happens to lie there.
-std::string_view family_of(const std::string& kind) {
-  const bool is_stray = kind == kinds::kNullDereference || kind == kinds::kBufferOverflow;
-  return is_stray ? kinds::kInvalidAccess : std::string_view(kind);
+// One mistake with memory shows as any of these, by the luck of the heap.
+bool is_memory_error(std::string_view kind) {
+  return is_stray_access(kind) || kind == kinds::kUseAfterFree || kind == kinds::kDoubleFree ||
+         kind == kinds::kDanglingStackReference || kind == kinds::kAbort;
 }
 
 class Diagnoser {
@@ -33,7 +36,7 @@ class Diagnoser {
       : api_(api), library_(library), fault_(fault), stacks_(fault.stacks) {
     for (Stack& stack : stacks_) std::erase_if(stack.frames, is_plumbing);
     std::erase_if(stacks_, [](const Stack& stack) { return stack.frames.empty(); });
-    if (is_leak(fault) && !stacks_.empty()) {
+    if (is_leak(fault.kind) && !stacks_.empty()) {
       // Of all that survives, the binding's own allocation holds the rest.
       const auto own = std::ranges::find_if(stacks_, [&](const Stack& s) { return starts_in_binding(s); });
       stacks_ = {own != stacks_.end() ? *own : stacks_.front()};
@@ -55,8 +58,7 @@ class Diagnoser {
       finding.line = frame->line;
     }
     constexpr int kIdBits = 48;
-    const std::string signature = fmt::format("{} {}", family_of(fault_.kind), cause(finding));
-    finding.id = fmt::format("{:012x}", hash_pair(hash_text(signature), 0) >> (64 - kIdBits));
+    finding.id = fmt::format("{:012x}", hash_pair(hash_text(signature(finding)), 0) >> (64 - kIdBits));
     return finding;
   }
 
@@ -66,51 +68,49 @@ class Diagnoser {
     return frame.module == library_ || fs::equivalent(frame.module, library_, ignored);
   }
 
-  // The part of the symbol from the kernel's name on, or nothing. A frame with a source line in the
-  // binding is inline code from the runtime's headers, which the binding answers for.
-  std::string_view kernel_in(const Frame& frame) const {
-    if (frame.line != 0 && is_in_binding(frame)) return {};
-    for (const std::string& prefix : api_.kernel_prefixes) {
-      const size_t at = frame.symbol.find(prefix);
-      if (at != std::string::npos) return std::string_view(frame.symbol).substr(at);
-    }
-    return {};
-  }
-
-  std::string_view innermost_kernel(const Stack& stack) const {
-    for (const Frame& frame : stack.frames) {
-      if (const std::string_view kernel = kernel_in(frame); !kernel.empty()) return kernel;
-    }
-    return {};
+  // A frame with a source line in the binding is inline code from the runtime's headers, which the
+  // binding answers for.
+  bool passes_through_kernel(const Stack& stack) const {
+    return std::ranges::any_of(stack.frames, [&](const Frame& frame) {
+      return (frame.line == 0 || !is_in_binding(frame)) && mentions_any(frame.symbol, api_.kernel_prefixes);
+    });
   }
 
   bool starts_in_binding(const Stack& stack) const {
-    return is_in_binding(stack.frames.front()) && innermost_kernel(stack).empty();
+    return is_in_binding(stack.frames.front()) && !passes_through_kernel(stack);
   }
 
   bool is_runtime_at_fault() const {
     if (fault_.breaks_contract || api_.kernel_prefixes.empty()) return false;
-    if (is_leak(fault_)) return stacks_.empty() || !starts_in_binding(stacks_.front());
-    if (stacks_.empty() || fault_.kind == kinds::kDanglingStackReference) return false;
+    if (is_leak(fault_.kind)) return stacks_.empty() || !starts_in_binding(stacks_.front());
+    if (fault_.kind == kinds::kDanglingStackReference || fault_.stacks.empty()) return false;
+    // The host crashes on what the binding returned.
+    const std::vector<Frame>& crashed = fault_.stacks.front().frames;
+    if (std::ranges::any_of(crashed, is_reading_results)) return false;
+    // Generated and hand-written kernels cannot be unwound.
+    const auto in_binding = [&](const Frame& frame) { return is_in_binding(frame); };
+    if (std::ranges::none_of(crashed, in_binding)) return true;
+    if (stacks_.empty()) return false;
     // Memory that the binding freed, or allocated too small, was not passed on faithfully.
     if (std::any_of(stacks_.begin() + 1, stacks_.end(), [&](const Stack& s) { return starts_in_binding(s); })) {
       return false;
     }
-    return fault_.out_of_memory ? !starts_in_binding(stacks_.front()) : !innermost_kernel(stacks_.front()).empty();
+    return fault_.out_of_memory ? !starts_in_binding(stacks_.front()) : passes_through_kernel(stacks_.front());
   }
 
-  // What tells this bug from others of its kind.
-  std::string cause(const Finding& finding) const {
-    const bool is_runtime = finding.blame == Blame::Runtime;
-    // A missing handler for std::bad_alloc is one decision, often in a macro, however many functions show it.
-    if (fault_.out_of_memory && (is_runtime || fault_.kind == kinds::kExceptionEscape)) {
-      return fmt::format("out of memory in the {}", name_of(finding.blame));
+  // What tells this bug from all others. It holds no line, address or symbol, which a rebuild changes.
+  std::string signature(const Finding& finding) const {
+    const std::string_view blame = name_of(finding.blame);
+    const std::string_view kind = is_memory_error(fault_.kind) ? "memory error" : std::string_view(fault_.kind);
+    // Each of these is one decision, often in a macro or a shared helper, whichever function shows it.
+    const bool is_unhandled = fault_.kind == kinds::kExceptionEscape || fault_.kind == kinds::kAbort;
+    if (fault_.out_of_memory && (is_unhandled || finding.blame == Blame::Runtime)) {
+      return fmt::format("{} out of memory", blame);
     }
-    const std::string_view kernel = is_runtime && !stacks_.empty() ? innermost_kernel(stacks_.front()) : "";
-    if (kernel.empty()) return finding.function;
-    // Without namespaces, which name the instruction set of the machine.
-    const std::string name = short_symbol(kernel);
-    return "kernel " + name.substr(name.rfind(':') + 1);
+    if (fault_.kind == kinds::kCorruptTensorOnError && finding.blame == Blame::Runtime) {
+      return fmt::format("{} {}", blame, kind);
+    }
+    return fmt::format("{} {} {}", blame, kind, finding.function);
   }
 
   const Frame* nearest_source_frame() const {

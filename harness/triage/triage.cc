@@ -4,20 +4,24 @@
 #include <tuple>
 
 #include "harness/exec/leak_probe.h"
+#include "harness/triage/attribution.h"
 #include "harness/triage/diagnosis.h"
 #include "harness/triage/minimizer.h"
 
 namespace bindsan {
 namespace {
 
-bool needs_leak_probe(const std::string& kind) {
-  return kind == kinds::kLeak || kind == kinds::kLeakOnError || kind == kinds::kDeleterMissed;
-}
+bool needs_leak_probe(const std::string& kind) { return is_leak(kind) || kind == kinds::kDeleterMissed; }
 
 // Each attempt that still crashes costs a process, and each that still hangs, seconds.
 size_t attempts_for(const Execution& execution, const std::string& kind) {
   if (kind == kinds::kHang) return 2;
   return execution.is_fatal ? 40 : 200;
+}
+
+Execution run_fresh(Worker& worker, const Program& program) {
+  worker.restart();
+  return worker.run(program, {.diagnoses = true, .leak_rounds = kConfirmingLeakRounds});
 }
 
 }  // namespace
@@ -27,61 +31,83 @@ Finding Triage::identify(Fault fault) {
   return diagnose(target_.api(), target_.library(), fault);
 }
 
-Triage::Replay Triage::replay(Worker& worker, const Program& program) {
-  worker.restart();
-  Replay result{.execution = worker.run(program, {.diagnoses = true, .leak_rounds = kConfirmingLeakRounds})};
-  if (result.execution.fault) {
-    result.finding = identify(*result.execution.fault);
-    result.finding->program = format_program(target_.api(), program);
+Triage::Evidence Triage::confirm(Worker& worker, const Program& program) {
+  Evidence evidence{.program = program, .execution = run_fresh(worker, program)};
+  const std::optional<Fault>& fault = evidence.execution.fault;
+  if (!fault || !is_stray_access(fault->kind) || fault->breaks_contract) return evidence;
+  Evidence checked{.program = with_reads(target_.api(), program, fault->call)};
+  if (std::ssize(checked.program.calls) <= std::max(fault->call, 0)) return evidence;
+  checked.execution = run_fresh(worker, checked.program);
+  return checked.execution.fault && is_corruption(checked.execution.fault->kind) ? checked : evidence;
+}
+
+Triage::Evidence Triage::minimized(Worker& worker, const Evidence& confirmed) {
+  const Fault& fault = confirmed.execution.fault.value();
+  const Finding original = identify(fault);
+  const auto is_same_bug = [&](const Execution& execution) {
+    return execution.fault && execution.fault->kind == fault.kind &&
+           execution.fault->function == fault.function && identify(*execution.fault).id == original.id;
+  };
+  // Attempts that share a process are quicker, but their result may not stand alone.
+  for (const bool shares_process : {true, false}) {
+    const auto still_fails = [&](const Program& candidate) {
+      if (!shares_process) worker.restart();
+      return is_same_bug(worker.run(candidate, {.leak_rounds = needs_leak_probe(fault.kind) ? 1 : -1}));
+    };
+    Evidence small{.program = minimize(target_.api(), confirmed.program, fault.call, still_fails,
+                                       attempts_for(confirmed.execution, fault.kind))};
+    if (small.program == confirmed.program) break;
+    small.execution = run_fresh(worker, small.program);
+    if (is_same_bug(small.execution)) return small;
   }
-  return result;
+  return confirmed;
+}
+
+Finding Triage::conclude(const Evidence& evidence, bool is_minimal) {
+  Fault fault = evidence.execution.fault.value();
+  if (is_minimal) attribute_lifetime_bug(target_.api(), evidence.program, fault);
+  Finding finding = identify(std::move(fault));
+  finding.program = format_program(target_.api(), evidence.program);
+  return finding;
+}
+
+Triage::Replay Triage::replay(Worker& worker, const Program& program) {
+  Evidence evidence = confirm(worker, program);
+  const std::optional<Fault>& fault = evidence.execution.fault;
+  if (!fault) return {.execution = evidence.execution};
+  const bool minimizes = may_be_lifetime_bug(target_.api(), evidence.program, *fault);
+  return {.execution = evidence.execution,
+          .finding = conclude(minimizes ? minimized(worker, evidence) : evidence, minimizes)};
 }
 
 bool Triage::note_if_known(const Finding& finding) {
   const std::scoped_lock lock(mutex_);
   const auto known = findings_.find(finding.id);
-  if (known == findings_.end()) return false;
-  if (known->second.function != finding.function) known->second.other_functions.insert(finding.function);
-  return true;
+  if (known != findings_.end() && known->second.function != finding.function) {
+    known->second.other_functions.insert(finding.function);
+  }
+  return known != findings_.end() || investigated_.contains(finding.id);
 }
 
 bool Triage::add(const Finding& finding) {
-  if (note_if_known(finding)) return false;
+  note_if_known(finding);
   const std::scoped_lock lock(mutex_);
   return findings_.emplace(finding.id, finding).second;
-}
-
-Finding Triage::minimized(Worker& worker, const Program& program, const Replay& confirmed) {
-  const Finding& original = confirmed.finding.value();
-  const Request request{.leak_rounds = needs_leak_probe(original.kind) ? 1 : -1};
-  const auto is_same_bug = [&](const Finding& other) {
-    return other.id == original.id && other.kind == original.kind && other.function == original.function;
-  };
-  const Program small = minimize(
-      target_.api(), program, confirmed.execution.fault.value().call,
-      [&](const Program& candidate) {
-        const Execution execution = worker.run(candidate, request);
-        return execution.fault && is_same_bug(identify(*execution.fault));
-      },
-      attempts_for(confirmed.execution, original.kind));
-  // The attempts shared a process, so the result has still to stand alone.
-  const std::optional<Finding> finding = small == program ? original : replay(worker, small).finding;
-  return finding && is_same_bug(*finding) ? *finding : original;
 }
 
 Triage::Verdict Triage::investigate(Worker& worker, const Fault& fault, const Program& program) {
   if (note_if_known(identify(fault))) return {.is_confirmed = true};
   // What the fresh process shows is the truth, even where it is another fault.
-  const Replay confirmed = replay(worker, program);
-  if (!confirmed.finding) return {};
-  if (!add(*confirmed.finding)) return {.is_confirmed = true};
-
-  Finding finding = minimized(worker, program, confirmed);
-  const std::scoped_lock lock(mutex_);
-  Finding& recorded = findings_[finding.id];
-  finding.other_functions = recorded.other_functions;
-  recorded = finding;
-  return {.is_confirmed = true, .finding = std::move(finding)};
+  const Evidence confirmed = confirm(worker, program);
+  if (!confirmed.execution.fault) return {};
+  const Finding symptom = identify(*confirmed.execution.fault);
+  if (note_if_known(symptom)) return {.is_confirmed = true};
+  {
+    const std::scoped_lock lock(mutex_);
+    if (!investigated_.insert(symptom.id).second) return {.is_confirmed = true};
+  }
+  Finding finding = conclude(minimized(worker, confirmed), /*is_minimal=*/true);
+  return {.is_confirmed = true, .finding = add(finding) ? std::optional(finding) : std::nullopt};
 }
 
 std::vector<Finding> Triage::findings() const {

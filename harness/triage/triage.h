@@ -30,7 +30,7 @@ class Triage {
   // `program` has shown `fault` in a process that had run other programs before.
   Verdict investigate(Worker& worker, const Fault& fault, const Program& program);
 
-  // Runs the program as it is, in a fresh process, with every oracle. Records nothing.
+  // Runs the program in a fresh process, with every oracle. Records nothing.
   Replay replay(Worker& worker, const Program& program);
 
   // Records a finding. False if its bug is known.
@@ -40,14 +40,23 @@ class Triage {
   std::vector<Finding> findings() const;
 
  private:
+  // A program, and what a fresh process did with it.
+  struct Evidence {
+    Program program;
+    Execution execution;
+  };
+
+  Evidence confirm(Worker& worker, const Program& program);
+  Evidence minimized(Worker& worker, const Evidence& confirmed);
+  Finding conclude(const Evidence& evidence, bool is_minimal);
   Finding identify(Fault fault);
   bool note_if_known(const Finding& finding);
-  Finding minimized(Worker& worker, const Program& program, const Replay& confirmed);
 
   const PreparedTarget& target_;
   Symbolizer symbolizer_;
   mutable std::mutex mutex_;
   std::map<std::string, Finding> findings_;
+  std::set<std::string> investigated_;  // Ids before attribution.
 };
 
 }  // namespace bindsan

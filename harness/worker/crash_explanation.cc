@@ -2,19 +2,20 @@
 
 #include <sanitizer/asan_interface.h>
 
+#include "harness/exec/crash_context.h"
 #include "harness/exec/interception.h"
 #include "harness/worker/sanitizer_report.h"
 
 namespace bindsan {
 
-void explain_crashes(const Executor& executor, std::function<void(const Fault&)> receive) {
+void explain_crashes(Executor& executor, std::function<void(const Fault&)> receive) {
   static std::function<void(const char*)> on_report;
   on_report = [&executor, receive = std::move(receive)](const char* text) {
     const Interception* call = Interception::current();
     const bool out_of_memory = call != nullptr && call->out_of_memory();
     const Interception as_host({});
     const SanitizerReport report = parse_sanitizer_report(text).value_or(SanitizerReport());
-    Fault fault = executor.explain_crash(report.address, report.fault.kind);
+    Fault fault = explain_crash(executor.host(), report.address, report.fault.kind);
     fault.out_of_memory = fault.out_of_memory || out_of_memory;
     receive(fault);
   };

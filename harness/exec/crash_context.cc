@@ -1,0 +1,92 @@
+#include "harness/exec/crash_context.h"
+
+#include <algorithm>
+
+namespace bindsan {
+namespace {
+
+std::string describe_overrun(uintptr_t address, const std::byte* block, size_t size) {
+  const auto offset = static_cast<int64_t>(address - reinterpret_cast<uintptr_t>(block));
+  return fmt::format("accesses byte {} of the {} bytes", offset, size);
+}
+
+void explain_loan(const Host& host, const Loan& loan, uintptr_t address, Fault& fault) {
+  const std::string& name = loan.param->name;
+  if (loan.has_ended) {
+    const bool is_early = loan.until == Lifetime::Until::Deleter;
+    fault.kind = is_early ? kinds::kUseAfterFree : kinds::kKeptArgument;
+    fault.summary = fmt::format("{} uses the memory of argument '{}' after {}", host.name_of(fault.function),
+                                name, is_early ? "its deleter has run" : "the host was free to reuse it");
+  } else {
+    fault.kind = kinds::kBufferOverflow;
+    fault.summary = fmt::format("{} of argument '{}'", describe_overrun(address, loan.memory, loan.size), name);
+    if (loan.function == fault.function) return;
+    fault.summary = fmt::format("{} {} of {}", host.name_of(fault.function), fault.summary, host.name_of(loan.function));
+    // With a read function, triage can find out whether the tensor was made too large for it.
+    if (std::ranges::any_of(host.api.handles, [](const HandleType& h) { return h.read != kNone; })) return;
+  }
+  fault.function = loan.function;
+  fault.breaks_contract = true;
+}
+
+void explain_storage(const GuardedPool::Block& block, uintptr_t address, Fault& fault) {
+  const bool is_inside = address - reinterpret_cast<uintptr_t>(block.bytes.data()) < block.bytes.size();
+  if (block.is_free && is_inside) {
+    fault.kind = kinds::kUseAfterFree;
+    fault.summary = "the data of a tensor is used after it was freed";
+  } else {
+    fault.kind = kinds::kBufferOverflow;
+    fault.summary = describe_overrun(address, block.bytes.data(), block.bytes.size()) + " of a tensor";
+  }
+}
+
+// A tensor that cannot even be read was damaged by the call that last had it.
+void blame_last_writer(const Host& host, const Loan* loan, Fault& fault) {
+  const std::vector<Call>& calls = host.program->calls;
+  const auto is_read = [&](const Call& call) {
+    return std::ranges::count(host.api.handles, call.function, &HandleType::read) > 0;
+  };
+  if (fault.call == kNone || !is_read(calls[fault.call]) || calls[fault.call].misuse) return;
+  const int variable = variables_of(host.api, calls[fault.call]).back();
+  for (int i = fault.call - 1; i >= 0; --i) {
+    const std::vector<int> variables = variables_of(host.api, calls[i]);
+    if (std::ranges::count(variables, variable) == 0) continue;
+    if (is_read(calls[i])) return;
+    const bool failed = host.run.calls[i].outcome == Outcome::Error;
+    fault.kind = failed ? kinds::kCorruptTensorOnError : kinds::kCorruptTensor;
+    fault.function = calls[i].function;
+    fault.breaks_contract = loan != nullptr && loan->function == fault.function;
+    fault.summary = fmt::format("{} a tensor whose elements lie outside its memory",
+                                failed ? "fails, and leaves" : "gives");
+    return;
+  }
+}
+
+}  // namespace
+
+Fault explain_crash(Host& host, uintptr_t address, const std::string& reported_kind) {
+  // What follows a breach of contract is its consequence.
+  if (host.run.fault) return *host.run.fault;
+  Fault fault{.function = host.run.is_abandoned ? kNone : host.position.function.load(),
+              .call = host.position.call};
+  if (fault.function == kNone) return fault;
+
+  const Loan* loan = host.loans.find(address);
+  if (loan != nullptr) {
+    explain_loan(host, *loan, address, fault);
+  } else if (const auto block = Runtime::storage().find(address)) {
+    explain_storage(*block, address, fault);
+  } else if (reported_kind == kinds::kInvalidFree && host.releasing != kNone) {
+    fault.kind = kinds::kBorrowedHandle;
+    fault.summary = fmt::format("hands over a handle that is no allocation of its own, so {} cannot free it",
+                                host.name_of(fault.function));
+    fault.function = host.ledger[host.releasing].made_by;
+    fault.breaks_contract = true;
+  }
+  if (!fault.breaks_contract && is_stray_access(fault.kind.empty() ? reported_kind : fault.kind)) {
+    blame_last_writer(host, loan, fault);
+  }
+  return fault;
+}
+
+}  // namespace bindsan

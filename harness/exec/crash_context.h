@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "harness/exec/host.h"
+
+namespace bindsan {
+
+// What the host knows of a crash that is happening now at `address`, which may be zero: the
+// function at fault, and if it knows better than the sanitizer, a kind and a summary.
+Fault explain_crash(Host& host, uintptr_t address, const std::string& reported_kind);
+
+}  // namespace bindsan

@@ -1,0 +1,66 @@
+#include "harness/triage/attribution.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "harness/program/scope.h"
+
+namespace bindsan {
+namespace {
+
+bool is_release(const Api& api, const Call& call) { return api.functions[call.function].releases != kNone; }
+
+// The index of the call at fault, or kNone.
+int lifetime_culprit(const Api& api, const Program& program, const Fault& fault) {
+  const std::vector<Call>& calls = program.calls;
+  const bool is_of_lifetime = fault.kind == kinds::kUseAfterFree || fault.kind == kinds::kDoubleFree ||
+                              fault.kind == kinds::kInvalidAccess || fault.kind == kinds::kNullDereference;
+  if (!is_of_lifetime || fault.breaks_contract || fault.out_of_memory || std::ranges::any_of(calls, &Call::misuse)) {
+    return kNone;
+  }
+  const int end = fault.call == kNone ? static_cast<int>(calls.size()) : fault.call;
+  for (int release = end - 1; release >= 0; --release) {
+    if (!is_release(api, calls[release])) continue;
+    const int variable = variables_of(api, calls[release]).front();
+    for (int i = release - 1; i >= 0; --i) {
+      if (std::ranges::count(variables_of(api, calls[i]), variable) > 0) return i;
+    }
+  }
+  // The releases at the end are enough, and yet it takes more than making one object.
+  return fault.call == kNone && end > 1 ? end - 1 : kNone;
+}
+
+}  // namespace
+
+Program with_reads(const Api& api, const Program& program, int end) {
+  Scope scope(api);
+  Program result;
+  for (int i = 0; i < std::min<int>(end, std::ssize(program.calls)); ++i) {
+    scope.apply(result.calls.emplace_back(program.calls[i]));
+    const std::vector<int> variables = variables_of(api, program.calls[i]);
+    for (const int variable : std::set(variables.begin(), variables.end())) {
+      const int read = api.handles[scope.variables()[variable].handle].read;
+      if (read == kNone) continue;
+      Call call = call_on(api, read, variable);
+      if (scope.check(call).empty()) result.calls.push_back(std::move(call));
+    }
+  }
+  return result;
+}
+
+bool may_be_lifetime_bug(const Api& api, const Program& program, const Fault& fault) {
+  return lifetime_culprit(api, program, fault) != kNone;
+}
+
+void attribute_lifetime_bug(const Api& api, const Program& program, Fault& fault) {
+  const int call = lifetime_culprit(api, program, fault);
+  if (call == kNone) return;
+  fault.summary = fmt::format("once one of its handles is released, {} {}", api.functions[fault.function].name,
+                              fault.summary);
+  fault.function = program.calls[call].function;
+  fault.breaks_contract = true;
+}
+
+}  // namespace bindsan

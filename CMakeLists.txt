@@ -19,3 +19,4 @@ enable_testing()
 
 add_subdirectory(harness)
 add_subdirectory(fuzz)
+add_subdirectory(regress)

@@ -18,3 +18,5 @@ find_library(LIBTORCH_C10 c10 REQUIRED)
 add_library(libtorch INTERFACE IMPORTED)
 target_include_directories(libtorch INTERFACE "${LIBTORCH_API_INCLUDE}")
 target_link_libraries(libtorch INTERFACE "${LIBTORCH_CPU}" "${LIBTORCH_C10}")
+# libtorch is built with GCC, and later versions of clang name some of its templates differently.
+target_compile_options(libtorch INTERFACE $<$<CXX_COMPILER_ID:Clang>:-fclang-abi-compat=17>)

@@ -14,3 +14,16 @@ function(bindsan_link_executor target)
   set_property(TARGET ${target} PROPERTY LINK_LIBRARY_OVERRIDE_bindsan_exec WHOLE_ARCHIVE)
   target_link_options(${target} PRIVATE -fsanitize=address,undefined)
 endfunction()
+
+# bindsan_test(<name> SOURCES <file>... [USES <library>...]) makes a GoogleTest program, and
+# registers each of its tests with CTest.
+include(GoogleTest)
+function(bindsan_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
+  add_executable(${name} ${arg_SOURCES})
+  set_property(TARGET ${name} PROPERTY RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
+  # Optimising GoogleTest's macros takes longer than the tests do.
+  target_compile_options(${name} PRIVATE -O0)
+  target_link_libraries(${name} PRIVATE ${arg_USES} GTest::gmock_main)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
+endfunction()

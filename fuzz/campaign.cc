@@ -26,7 +26,12 @@ class Campaign {
  public:
   Campaign(const PreparedTarget& target, const OutputFolder& out, const CampaignOptions& options,
            const CampaignListener& listener)
-      : target_(target), api_(target.api()), out_(out), options_(options), listener_(listener), triage_(target) {
+      : target_(target),
+        api_(target.api()),
+        out_(out),
+        options_(options),
+        listener_(listener),
+        triage_(target) {
     if (api_.functions.size() > kMostFunctions) {
       throw InputError("{}: more than the limit of {} functions", target.library(), kMostFunctions);
     }
@@ -36,7 +41,8 @@ class Campaign {
 
   CampaignResult run() {
     std::deque<Worker> workers;
-    for (unsigned job = 0; job < options_.jobs; ++job) workers.emplace_back(target_, state_.descriptor());
+    for (unsigned job = 0; job < options_.jobs; ++job)
+      workers.emplace_back(target_, state_.descriptor());
     queue_seeds();
     for (Worker& worker : workers) worker.wait_until_ready();
 
@@ -46,7 +52,10 @@ class Campaign {
       std::vector<std::jthread> threads;
       threads.reserve(options_.jobs);
       for (unsigned job = 0; job < options_.jobs; ++job) {
-        threads.emplace_back([&, job] { keep_error([&] { work(workers[job], job); }); finish_job(); });
+        threads.emplace_back([&, job] {
+          keep_error([&] { work(workers[job], job); });
+          finish_job();
+        });
       }
       keep_error([&] { supervise(); });
     }
@@ -67,7 +76,8 @@ class Campaign {
         // A run that makes no misuse does not report one that an earlier run saved.
         if (!options_.misuse && std::ranges::any_of(program.calls, &Call::misuse)) continue;
         state_->seeds.append(format_program(api_, program));
-        if (path.parent_path().filename() == "findings") state_->saved_findings = state_->seeds.size();
+        if (path.parent_path().filename() == "findings")
+          state_->saved_findings = state_->seeds.size();
       } catch (const InputError& error) {
         if (unreadable++ == 0) first_problem = error.what();
       }
@@ -117,12 +127,14 @@ class Campaign {
 
   void investigate(Worker& worker, const Fault& fault) {
     const std::optional<Program> program = worker.last_program();
-    Triage::Verdict verdict = program ? triage_.investigate(worker, fault, *program) : Triage::Verdict();
+    Triage::Verdict verdict =
+        program ? triage_.investigate(worker, fault, *program) : Triage::Verdict();
     if (!verdict.is_confirmed) {
       ++unconfirmed_;
       return;
     }
-    state_->reports_of(fault.kind, fault.function, fault.out_of_memory) = std::numeric_limits<uint8_t>::max();
+    state_->reports_of(fault.kind, fault.function, fault.out_of_memory) =
+        std::numeric_limits<uint8_t>::max();
     if (!verdict.finding) return;
     out_.save_program(*verdict.finding);
     const std::scoped_lock lock(mutex_);
@@ -137,7 +149,8 @@ class Campaign {
       }
       save_news();
       const Stats now = stats();
-      if (!listener_.on_progress(now, announced_.size()) || now.seconds >= options_.seconds) state_->is_over = true;
+      if (!listener_.on_progress(now, announced_.size()) || now.seconds >= options_.seconds)
+        state_->is_over = true;
       if (reported_ < announced_.size() && Clock::now() - last_report_ >= kReportInterval) {
         out_.save_report(announced_, now);
         reported_ = announced_.size();
@@ -150,7 +163,9 @@ class Campaign {
     for (; saved_entries_ < state_->corpus.size(); ++saved_entries_) {
       const std::string_view entry = state_->corpus.at(saved_entries_);
       // The newest may still be being written.
-      if (entry.empty() && !state_->is_over && saved_entries_ + options_.jobs >= state_->corpus.size()) break;
+      if (entry.empty() && !state_->is_over &&
+          saved_entries_ + options_.jobs >= state_->corpus.size())
+        break;
       if (!entry.empty()) out_.save_corpus_entry(entry);
     }
     std::unique_lock lock(mutex_);

@@ -27,10 +27,12 @@ Theme Draft::likeness_of(const Call& call) const {
   walk_arguments(api_, call, [&](const Type& type, const Value& value) {
     if (value.tag == Value::Tag::Variable && !std::exchange(has_input, true)) {
       if (likeness.shape.empty()) likeness = likenesses_[value.variable()];
-    } else if (type.kind == Kind::Array && type.role == Role::Shape && value.items.size() <= kHighestRank) {
+    } else if (type.kind == Kind::Array && type.role == Role::Shape &&
+               value.items.size() <= kHighestRank) {
       likeness.shape.clear();
       for (const Value& extent : value.items) likeness.shape.push_back(extent.integer);
-    } else if (type.kind == Kind::Int && type.role == Role::Extent && !has_input && likeness.shape.empty()) {
+    } else if (type.kind == Kind::Int && type.role == Role::Extent && !has_input &&
+               likeness.shape.empty()) {
       likeness.shape = {value.integer, value.integer};  // A layer, and the input that it takes.
     } else if (type.kind == Kind::Code && !value.is_null()) {
       const Dtype* dtype = api_.code_sets[type.codes].codes[value.integer].dtype;

@@ -27,7 +27,8 @@ void Experience::note_run(const Run& run, size_t function_count) {
       function.allocations.store(call.allocations, std::memory_order_relaxed);
     }
     if (call.microseconds > kSlowMicroseconds) {
-      function.rests_until = std::max(function.rests_until.load(), programs + rest_for(call.microseconds, function_count));
+      function.rests_until = std::max(function.rests_until.load(),
+                                      programs + rest_for(call.microseconds, function_count));
     }
   }
 }

@@ -15,7 +15,8 @@ constexpr size_t kMostFunctions = size_t{1} << 17;
 struct FunctionExperience {
   std::atomic<uint64_t> calls;
   std::atomic<uint64_t> successes;
-  std::atomic<uint64_t> rests_until;  // A number of programs.
+  std::atomic<uint64_t> successes_when_starved;  // When its allocations were last failed in turn.
+  std::atomic<uint64_t> rests_until;             // A number of programs.
   std::atomic<uint32_t> crashes;
   std::atomic<uint32_t> allocations;  // Of its latest call that made any.
 };

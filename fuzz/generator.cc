@@ -58,12 +58,14 @@ Program Generator::generate(int function) {
 
 bool Generator::add_use(Draft& draft, int variable) {
   constexpr int kMostDraws = 12;
-  const std::vector<int>& users = catalogue_.handles[draft.scope().variables()[variable].handle].users;
+  const std::vector<int>& users =
+      catalogue_.handles[draft.scope().variables()[variable].handle].users;
   for (int i = 0; i < kMostDraws && !users.empty(); ++i) {
     const int user = random_.pick(users);
     bool fits = false;
-    for_each_handle_input(api_.functions[user],
-                          [&](const Type& type) { fits = fits || draft.scope().fits(variable, type); });
+    for_each_handle_input(api_.functions[user], [&](const Type& type) {
+      fits = fits || draft.scope().fits(variable, type);
+    });
     if (fits && !experience_.is_resting(user)) return add_call(draft, user, {.subject = variable});
   }
   return false;
@@ -84,7 +86,8 @@ bool Generator::add_call(Draft& draft, int function, const Wishes& wishes) {
 bool Generator::add_call(Context context, int function, const Wishes& wishes) {
   context.theme = wishes.theme ? *wishes.theme : values_.theme(api_.functions[function]);
   context.subject = wishes.subject;
-  Call call{.function = function, .args = record(context, api_.functions[function].params, &wishes)};
+  Call call{.function = function,
+            .args = record(context, api_.functions[function].params, &wishes)};
   context.draft.name_results(call);
   return !context.has_failed && context.draft.add(std::move(call));
 }
@@ -95,20 +98,27 @@ std::optional<Value> Generator::make_value(Draft& draft, const Type& type, const
   return context.has_failed ? std::nullopt : std::optional(std::move(result));
 }
 
-std::vector<Value> Generator::record(Context& context, const std::vector<Param>& params, const Wishes* wishes) {
+std::vector<Value> Generator::record(Context& context, const std::vector<Param>& params,
+                                     const Wishes* wishes) {
   std::vector<Value> values(params.size());
   for (int i = 0; i < std::ssize(params) && !context.has_failed; ++i) {
+    if (params[i].starts_version && random_.percent(25)) {
+      values.resize(i);
+      break;
+    }
     if (params[i].source != Source::Program) continue;
     std::optional<size_t> length;
     const Type* array = counted_array(params[i]);
     for (int earlier = 0; array != nullptr && earlier < i; ++earlier) {
       const Type* other = counted_array(params[earlier]);
-      if (other != nullptr && other->length.param == array->length.param && !values[earlier].is_null()) {
+      if (other != nullptr && other->length.param == array->length.param &&
+          !values[earlier].is_null()) {
         length = values[earlier].items.size();
       }
     }
     if (wishes != nullptr) {
-      context.form = i == wishes->special_param ? std::optional(wishes->special_form) : std::nullopt;
+      context.form =
+          i == wishes->special_param ? std::optional(wishes->special_form) : std::nullopt;
     }
     values[i] = value(context, params[i].type, length);
   }
@@ -142,10 +152,12 @@ Value Generator::value(Context& context, const Type& type, std::optional<size_t>
       return Value::of_list(record(context, type.members, nullptr));
     case Kind::Callback: {
       Type returned = type.members.back().type;
-      const bool captures = returned.kind == Kind::Handle && (callback_needs_handle(type) || random_.percent(20));
+      const bool captures =
+          returned.kind == Kind::Handle && (callback_needs_handle(type) || random_.percent(20));
       returned.ownership = Ownership::Borrowed;
       returned.nullable = false;
-      return Value::of_list(captures ? std::vector{value(context, returned)} : std::vector<Value>());
+      return Value::of_list(captures ? std::vector{value(context, returned)}
+                                     : std::vector<Value>());
     }
     default:
       return values_.scalar(type, theme);
@@ -160,7 +172,8 @@ Value Generator::array(Context& context, const Type& type, std::optional<size_t>
     for (const int64_t number : *whole) {
       list.items.push_back(Value::of_int(std::clamp(number, element.min, element.max)));
     }
-    if (!length && (!whole->empty() || type.length.from != Length::From::Expression)) length = whole->size();
+    if (!length && (!whole->empty() || type.length.from != Length::From::Expression))
+      length = whole->size();
   }
   if (!length) length = values_.array_length(type, context.theme);
   if (context.form && *length == 0) length = 1;
@@ -247,11 +260,13 @@ int Generator::new_tensor(Context& context, const Type& type, Theme theme, Tenso
     if (variable != kNone) return variable;
     theme.is_strided = false;
   }
-  for (const std::vector<int>* makers : {&lists.tensor_makers, &lists.simple_makers, &lists.makers}) {
+  for (const std::vector<int>* makers :
+       {&lists.tensor_makers, &lists.simple_makers, &lists.makers}) {
     if (variable == kNone) variable = make_with(context, *makers, type, {.theme = theme});
   }
   if (variable == kNone || form != TensorForm::Strided) return variable;
-  const int view = make_with(context, lists.view_makers, type, {.theme = theme, .subject = variable});
+  const int view =
+      make_with(context, lists.view_makers, type, {.theme = theme, .subject = variable});
   return view != kNone ? view : variable;
 }
 
@@ -262,10 +277,12 @@ bool Generator::suits(int maker, const Type& type, const Wishes& wishes) const {
            (!wishes.theme->is_strided || has_role(function, Role::Strides));
   }
   if (type.variant == kNone) return true;
-  return std::ranges::any_of(function.single_results, [&](const HandleResult& r) { return r.fits(type); });
+  return std::ranges::any_of(function.single_results,
+                             [&](const HandleResult& r) { return r.fits(type); });
 }
 
-int Generator::make_with(Context& context, const std::vector<int>& makers, const Type& type, const Wishes& wishes) {
+int Generator::make_with(Context& context, const std::vector<int>& makers, const Type& type,
+                         const Wishes& wishes) {
   if (makers.empty() || context.depth == kDeepestMaker) return kNone;
   // Of a few makers from a random place in the list, the first that is known to work.
   int chosen = kNone;
@@ -274,11 +291,13 @@ int Generator::make_with(Context& context, const std::vector<int>& makers, const
     if (!suits(maker, type, wishes)) continue;
     chosen = maker;
     const FunctionExperience& known = experience_.functions[maker];
-    const bool is_costly = experience_.is_resting(maker) && api_.functions[maker].makes == Makes::Nothing;
+    const bool is_costly =
+        experience_.is_resting(maker) && api_.functions[maker].makes == Makes::Nothing;
     if (!is_costly && (known.successes > 0 || known.calls == 0)) break;
   }
   Draft& draft = context.draft;
-  if (chosen == kNone || !add_call({.draft = draft, .depth = context.depth + 1}, chosen, wishes)) return kNone;
+  if (chosen == kNone || !add_call({.draft = draft, .depth = context.depth + 1}, chosen, wishes))
+    return kNone;
   for (const int result : draft.calls().back().results) {
     if (draft.scope().fits(result, type)) return result;
   }

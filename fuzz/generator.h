@@ -55,14 +55,16 @@ class Generator {
   };
 
   bool add_call(Context context, int function, const Wishes& wishes);
-  std::vector<Value> record(Context& context, const std::vector<Param>& params, const Wishes* wishes);
+  std::vector<Value> record(Context& context, const std::vector<Param>& params,
+                            const Wishes* wishes);
   Value value(Context& context, const Type& type, std::optional<size_t> length = {});
   Value array(Context& context, const Type& type, std::optional<size_t> length);
   int handle(Context& context, const Type& type);
   int tensor(Context& context, const Type& type);
   Theme theme_for_tensor(Context& context, const Type& type);
   int new_tensor(Context& context, const Type& type, Theme theme, TensorForm form);
-  int make_with(Context& context, const std::vector<int>& makers, const Type& type, const Wishes& wishes);
+  int make_with(Context& context, const std::vector<int>& makers, const Type& type,
+                const Wishes& wishes);
   bool suits(int maker, const Type& type, const Wishes& wishes) const;
 
   const Api& api_;

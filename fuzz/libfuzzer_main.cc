@@ -23,7 +23,9 @@ namespace bindsan {
 namespace {
 
 // libFuzzer reads this section along with the edges of instrumented libraries.
-[[gnu::used, gnu::section("__libfuzzer_extra_counters")]] std::array<uint8_t, size_t{1} << 16> feature_counters;
+[[gnu::used,
+  gnu::section(
+      "__libfuzzer_extra_counters")]] std::array<uint8_t, size_t{1} << 16> feature_counters;
 
 class Fuzzer {
  public:
@@ -46,7 +48,8 @@ class Fuzzer {
     const Run& run = executor_.run(program);
     experience_->note_run(run, api_.functions.size());
     ++experience_->programs;
-    for (const Feature& feature : run.features) feature_counters[feature.hash % feature_counters.size()] = 1;
+    for (const Feature& feature : run.features)
+      feature_counters[feature.hash % feature_counters.size()] = 1;
     std::optional<Fault> fault = run.may_leak ? find_leak(executor_, program, 1) : run.fault;
     if (fault && !run.fault) fault = find_leak(executor_, program, kConfirmingLeakRounds);
     return_to_start_folder();
@@ -57,7 +60,8 @@ class Fuzzer {
     return true;
   }
 
-  size_t mutate(std::string_view text, std::string_view other, std::span<uint8_t> out, unsigned seed) {
+  size_t mutate(std::string_view text, std::string_view other, std::span<uint8_t> out,
+                unsigned seed) {
     random_ = Random(seed);
     const Program first = parse(text);
     const Program second = parse(other);
@@ -74,7 +78,9 @@ class Fuzzer {
     return written.copy(reinterpret_cast<char*>(out.data()), out.size());
   }
 
-  void return_to_start_folder() const { check_system_call(fchdir(start_folder_.number()), "fchdir"); }
+  void return_to_start_folder() const {
+    check_system_call(fchdir(start_folder_.number()), "fchdir");
+  }
 
  private:
   Program parse(std::string_view text) const {
@@ -113,7 +119,8 @@ std::string_view as_text(const uint8_t* data, size_t size) {
 }  // namespace
 }  // namespace bindsan
 
-// NOLINTBEGIN(readability-identifier-naming, readability-non-const-parameter): libFuzzer's interface.
+// NOLINTBEGIN(readability-identifier-naming, readability-non-const-parameter): libFuzzer's
+// interface.
 extern "C" {
 
 int LLVMFuzzerInitialize(int* argc, char*** argv) {

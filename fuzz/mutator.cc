@@ -65,7 +65,8 @@ Program Mutator::mutate_once(const Program& program) {
   } else if (choice >= 56) {  // Otherwise the call is removed.
     copy_call(draft, call);
   }
-  if (choice >= 68) insert_call(draft);
+  if (choice >= 76) insert_call(draft);
+  if (choice >= 68 && choice < 76) outlive_relative(draft, call);
   if (misuse_ && random_.percent(20)) insert_misuse(draft, call);
 
   for (size_t i = point + 1; i < size; ++i) copy_call(draft, program.calls[i]);
@@ -77,7 +78,8 @@ void Mutator::change_argument(Draft& draft, Call call) {
   if (function.makes == Makes::Nothing && experience_.is_resting(call.function)) return;
   call.failing_allocation = 0;
   const Call original = call;
-  const std::vector<Spot> spots = spots_in(api_, call, [](const Type&, const Value&) { return true; });
+  const std::vector<Spot> spots =
+      spots_in(api_, call, [](const Type&, const Value&) { return true; });
   if (!spots.empty()) {
     Theme theme = generator_.values().theme(function);
     for (const Spot& spot : spots) {
@@ -130,12 +132,26 @@ void Mutator::insert_call(Draft& draft) {
   }
 }
 
+// Releases one handle of a call, and goes on using another.
+void Mutator::outlive_relative(Draft& draft, const Call& call) {
+  std::vector<int> relatives = variables_of(api_, call);
+  std::erase_if(relatives, [&](int variable) { return !draft.scope().is_live(variable); });
+  if (relatives.size() < 2) return insert_call(draft);
+  std::swap(relatives.back(), random_.pick(relatives));
+  generator_.add_release(draft, relatives.back(), random_.percent(5));
+  relatives.pop_back();
+  const int survivor = random_.pick(relatives);
+  for (int i = 0; i < 2 && draft.scope().is_live(survivor); ++i)
+    generator_.add_use(draft, survivor);
+}
+
 // Repeats `model`, or releases a handle, with a bad handle in one place.
 void Mutator::insert_misuse(Draft& draft, const Call& model) {
   const std::vector<int> live = draft.live_variables();
   if (live.empty()) return;
   const int victim = random_.pick(live);
-  const bool is_released = random_.percent(60) && generator_.add_release(draft, victim, random_.percent(10));
+  const bool is_released =
+      random_.percent(60) && generator_.add_release(draft, victim, random_.percent(10));
   Call call = is_released && random_.percent(50) ? draft.calls().back() : model;
   const std::vector<Spot> spots = spots_in(api_, call, is_variable);
   if (spots.empty() || experience_.is_resting(call.function)) return;
@@ -152,13 +168,11 @@ void Mutator::fail_allocation(Draft& draft, Call call) {
   const int64_t count = experience_.functions[call.function].allocations;
   // A host can do nothing about a release that fails.
   const bool may_fail = api_.functions[call.function].releases == kNone && !call.misuse;
-  if (count == 0 || !may_fail || !experience_.allows_failing_allocations() || experience_.is_resting(call.function)) {
+  if (count == 0 || !may_fail || !experience_.allows_failing_allocations() ||
+      experience_.is_resting(call.function)) {
     return copy_call(draft, call);
   }
-  // The binding's own allocations come first and last, and the runtime's between them.
-  const int64_t near = std::min<int64_t>(count, 4);
-  call.failing_allocation = random_.pick({random_.between(1, near), random_.between(count - near + 1, count),
-                                          random_.between(1, count)});
+  call.failing_allocation = random_.between(1, count);
   draft.add(std::move(call));
 }
 
@@ -169,8 +183,11 @@ Program Mutator::change_everywhere(Program program) {
   for (Call& call : program.calls) {
     for (const Spot& spot : spots_in(api_, call, [&](const Type& type, const Value& value) {
            if (value.is_null()) return false;
-           if (!changes_dtype) return type.kind == Kind::Int && (type.role == Role::Shape || type.role == Role::Extent);
-           return type.kind == Kind::Code && api_.code_sets[type.codes].codes[value.integer].dtype != nullptr;
+           if (!changes_dtype)
+             return type.kind == Kind::Int &&
+                    (type.role == Role::Shape || type.role == Role::Extent);
+           return type.kind == Kind::Code &&
+                  api_.code_sets[type.codes].codes[value.integer].dtype != nullptr;
          })) {
       spots.push_back(spot);
     }
@@ -178,9 +195,11 @@ Program Mutator::change_everywhere(Program program) {
   if (spots.empty()) return program;
   const Spot chosen = random_.pick(spots);
   const int64_t from = chosen.value->integer;
-  const int64_t to = changes_dtype ? random_.between(0, chosen.type->max) : random_.pick({0, 1, 2, 3, 4, 6, 8});
+  const int64_t to =
+      changes_dtype ? random_.between(0, chosen.type->max) : random_.pick({0, 1, 2, 3, 4, 6, 8});
   for (const Spot& spot : spots) {
-    if (spot.value->integer == from && spot.type->codes == chosen.type->codes) spot.value->integer = to;
+    if (spot.value->integer == from && spot.type->codes == chosen.type->codes)
+      spot.value->integer = to;
   }
   repair(api_, program);
   renumber(api_, program);
@@ -198,7 +217,8 @@ Program Mutator::cross(const Program& first, const Program& second) {
       std::vector<int> others = draft.variables_that_fit(*spot.type);
       std::erase_if(others, [&](int variable) { return variable >= offset; });
       const bool takes_other = !others.empty() && random_.percent(40);
-      spot.value->integer = takes_other ? random_.pick({others.back(), random_.pick(others)}) : spot.value->integer + offset;
+      spot.value->integer = takes_other ? random_.pick({others.back(), random_.pick(others)})
+                                        : spot.value->integer + offset;
     }
     copy_call(draft, call);
   }

@@ -12,7 +12,11 @@ class Mutator {
  public:
   // With `misuse`, programs also pass stale, null and wrongly typed handles.
   Mutator(const Api& api, const Experience& experience, Random& random, bool misuse)
-      : api_(api), experience_(experience), random_(random), misuse_(misuse), generator_(api, experience, random) {}
+      : api_(api),
+        experience_(experience),
+        random_(random),
+        misuse_(misuse),
+        generator_(api, experience, random) {}
 
   Generator& generator() { return generator_; }
 
@@ -28,6 +32,7 @@ class Mutator {
   void change_value(Draft& draft, const Type& type, Value& value, Theme theme);
   void resize_array(const Type& type, Value& value);
   void insert_call(Draft& draft);
+  void outlive_relative(Draft& draft, const Call& call);
   void insert_misuse(Draft& draft, const Call& model);
   void fail_allocation(Draft& draft, Call call);
   Program change_everywhere(Program program);

@@ -28,11 +28,13 @@ std::optional<Program> parse_shared(const Api& api, std::string_view text) {
 std::optional<Fault> Search::run(uint64_t seed) {
   random_ = Random(seed);
   std::atomic<uint64_t>& programs = state_.experience.programs;
-  while (!state_.is_over && programs < state_.most_programs && programs_in_process_++ < kProgramsPerProcess) {
+  while (!state_.is_over && programs < state_.most_programs &&
+         programs_in_process_++ < kProgramsPerProcess) {
     ++programs;
     std::optional<Fault> fault = try_program(next_program());
     if (!fault) continue;
-    std::atomic<uint8_t>& reports = state_.reports_of(fault->kind, fault->function, fault->out_of_memory);
+    std::atomic<uint8_t>& reports =
+        state_.reports_of(fault->kind, fault->function, fault->out_of_memory);
     if (reports < kMostReports) {
       ++reports;
       return fault;
@@ -46,12 +48,14 @@ std::optional<Program> Search::next_seed() {
   constexpr uint32_t kMostSeedCrashes = 3;
   while (state_.next_seed < state_.seeds.size()) {
     const size_t index = state_.next_seed++;
-    std::optional<Program> seed = index < state_.seeds.size() ? parse_shared(api_, state_.seeds.at(index)) : std::nullopt;
+    std::optional<Program> seed =
+        index < state_.seeds.size() ? parse_shared(api_, state_.seeds.at(index)) : std::nullopt;
     const auto is_hopeless = [&](const Call& call) {
       return state_.experience.functions[call.function].crashes >= kMostSeedCrashes &&
              api_.functions[call.function].makes == Makes::Nothing;
     };
-    if (seed && (index < state_.saved_findings || std::ranges::none_of(seed->calls, is_hopeless))) return seed;
+    if (seed && (index < state_.saved_findings || std::ranges::none_of(seed->calls, is_hopeless)))
+      return seed;
   }
   return std::nullopt;
 }
@@ -60,13 +64,20 @@ std::optional<Program> Search::from_shelf(int function) {
   const Shelf& shelf = state_.shelves[function];
   const size_t count = std::min<size_t>(shelf.count, shelf.entries.size());
   if (count == 0) return std::nullopt;
-  return parse_shared(api_, state_.corpus.at(shelf.entries[random_.below(count)] % TextLog::kMostTexts));
+  return parse_shared(api_,
+                      state_.corpus.at(shelf.entries[random_.below(count)] % TextLog::kMostTexts));
 }
 
 Program Search::next_program() {
   std::optional<Program> seed = next_seed();
   is_seed_ = seed.has_value();
   if (seed) return std::move(*seed);
+
+  if (!starved_.empty() && state_.experience.allows_failing_allocations()) {
+    Program program = std::move(starved_.back());
+    starved_.pop_back();
+    return program;
+  }
 
   Generator& generator = mutator_.generator();
   if (mutants_left_ == 0) {
@@ -77,7 +88,8 @@ Program Search::next_program() {
     mutants_left_ = kMutantsPerParent;
   }
   --mutants_left_;
-  const std::optional<Program> other = random_.percent(10) ? from_shelf(generator.choose_function()) : std::nullopt;
+  const std::optional<Program> other =
+      random_.percent(10) ? from_shelf(generator.choose_function()) : std::nullopt;
   return other ? mutator_.cross(*other, parent_) : mutator_.mutate(parent_);
 }
 
@@ -88,8 +100,32 @@ std::optional<Fault> Search::try_program(const Program& program) {
   const Run& run = executor_.run(program, {.protects_pages = is_seed_ || random_.percent(10)});
   state_.experience.note_run(run, api_.functions.size());
   keep_if_new(program, run);
+  if (!is_seed_ && starved_.empty()) starve_a_call(program, run);
   if (!run.may_leak || is_leak_known(program, run)) return run.fault;
   return find_leak(executor_, program, 1);
+}
+
+// Now and then for each function, queues a call that has just worked, with each of its first and
+// last allocations failing in turn. Those are the binding's own, and the runtime's lie between.
+void Search::starve_a_call(const Program& program, const Run& run) {
+  constexpr uint64_t kGrowthBetweenTurns = 8;
+  constexpr uint32_t kAtEachEnd = 4;
+  for (size_t i = 0; i < program.calls.size() && program.calls[i].failing_allocation == 0; ++i) {
+    const CallRecord& call = run.calls[i];
+    if (call.outcome != Outcome::Ok || program.calls[i].misuse ||
+        api_.functions[call.function].releases != kNone)
+      continue;
+    FunctionExperience& function = state_.experience.functions[call.function];
+    if (function.successes < kGrowthBetweenTurns * (function.successes_when_starved + 1)) continue;
+    function.successes_when_starved = function.successes.load();
+    Program starved = slice(api_, program, i);
+    for (uint32_t k = 1; k <= call.allocations; ++k) {
+      if (k == kAtEachEnd + 1) k = std::max(k, call.allocations - kAtEachEnd + 1);
+      starved.calls.back().failing_allocation = k;
+      starved_.push_back(starved);
+    }
+    return;
+  }
 }
 
 bool Search::is_leak_known(const Program& program, const Run& run) {
@@ -116,21 +152,23 @@ void Search::keep_if_new(const Program& program, const Run& run) {
   }
   int kept_call = kNone;
   for (const Feature& feature : run.features) {
-    if (state_.is_new_feature(feature.hash) && std::exchange(kept_call, feature.call) != feature.call) {
+    if (state_.is_new_feature(feature.hash) &&
+        std::exchange(kept_call, feature.call) != feature.call) {
       keep(slice(api_, program, feature.call));
     }
   }
   // Which call took an edge is not known, so the whole program is kept.
-  const auto new_edges = std::ranges::count_if(edges_, [&](uint64_t edge) { return state_.is_new_feature(edge); });
+  const auto new_edges =
+      std::ranges::count_if(edges_, [&](uint64_t edge) { return state_.is_new_feature(edge); });
   if (new_edges > 0 && kept_call == kNone && !program.calls.empty()) keep(program);
 }
 
 void Search::keep(const Program& program) {
   const int entry = state_.corpus.append(format_program(api_, program));
   if (entry == kNone) return;
-  const auto last = std::ranges::find_if(program.calls.rbegin(), program.calls.rend(), [&](const Call& call) {
-    return api_.functions[call.function].releases == kNone;
-  });
+  const auto last = std::ranges::find_if(
+      program.calls.rbegin(), program.calls.rend(),
+      [&](const Call& call) { return api_.functions[call.function].releases == kNone; });
   if (last == program.calls.rend()) return;
   Shelf& shelf = state_.shelves[last->function];
   const uint32_t count = shelf.count;

@@ -13,7 +13,10 @@ namespace bindsan {
 class Search {
  public:
   Search(const Api& api, Executor& executor, SearchState& state, Mailbox& mailbox)
-      : api_(api), executor_(executor), state_(state), mailbox_(mailbox),
+      : api_(api),
+        executor_(executor),
+        state_(state),
+        mailbox_(mailbox),
         mutator_(api, state.experience, random_, state.misuse) {}
 
   // Returns with a fault that the supervisor has not yet confirmed, at the end of the campaign, or
@@ -27,6 +30,7 @@ class Search {
   std::optional<Fault> try_program(const Program& program);
   void keep_if_new(const Program& program, const Run& run);
   void keep(const Program& program);
+  void starve_a_call(const Program& program, const Run& run);
   bool is_leak_known(const Program& program, const Run& run);
 
   const Api& api_;
@@ -35,6 +39,7 @@ class Search {
   Mailbox& mailbox_;
   Random random_{0};
   Mutator mutator_;
+  std::vector<Program> starved_;
   Program parent_;
   int mutants_left_ = 0;
   uint64_t programs_in_process_ = 0;

@@ -26,8 +26,10 @@ bool SearchState::is_new_feature(uint64_t feature) {
   return (byte.load(std::memory_order_relaxed) & bit) == 0 && (byte.fetch_or(bit) & bit) == 0;
 }
 
-std::atomic<uint8_t>& SearchState::reports_of(std::string_view kind, int function, bool out_of_memory) {
-  return reports[hash_pair(hash_text(kind), (2 * function) + (out_of_memory ? 1 : 0)) % reports.size()];
+std::atomic<uint8_t>& SearchState::reports_of(std::string_view kind, int function,
+                                              bool out_of_memory) {
+  return reports[hash_pair(hash_text(kind), (2 * function) + (out_of_memory ? 1 : 0)) %
+                 reports.size()];
 }
 
 }  // namespace bindsan

@@ -53,7 +53,7 @@ struct SearchState {
   std::atomic<bool> is_over;
 
   Experience experience;
-  TextLog seeds;  // Each is run once before the search begins.
+  TextLog seeds;          // Each is run once before the search begins.
   size_t saved_findings;  // So many of the first seeds are the programs of earlier findings.
   std::atomic<size_t> next_seed;
   TextLog corpus;

@@ -50,7 +50,7 @@ class Sweeper {
 
   void add_read(Draft& draft, int variable) {
     const int read = api_.handles[draft.scope().variables()[variable].handle].read;
-    if (!draft.scope().variables()[variable].is_live) return;
+    if (!draft.scope().is_live(variable)) return;
     if (read == kNone) {
       generator_.add_use(draft, variable);
     } else {
@@ -67,7 +67,8 @@ class Sweeper {
       });
       if (tensor == kNone || params[i].source != Source::Program) continue;
       const bool has_undefined = !generator_.catalogue().handles[tensor].undefined_makers.empty();
-      for (const TensorForm form : {TensorForm::Undefined, TensorForm::Empty, TensorForm::Strided}) {
+      for (const TensorForm form :
+           {TensorForm::Undefined, TensorForm::Empty, TensorForm::Strided}) {
         if (form == TensorForm::Undefined && !has_undefined) continue;
         Wishes wishes = plain_wishes(function);
         wishes.special_param = i;
@@ -97,7 +98,8 @@ class Sweeper {
 
   bool takes(int user, const HandleResult& result) const {
     bool found = false;
-    for_each_handle_input(api_.functions[user], [&](const Type& type) { found = found || result.fits(type); });
+    for_each_handle_input(api_.functions[user],
+                          [&](const Type& type) { found = found || result.fits(type); });
     return found;
   }
 

@@ -17,6 +17,10 @@ int64_t times(int64_t a, int64_t b) {
   return __builtin_mul_overflow(a, b, &product) ? std::numeric_limits<int64_t>::max() : product;
 }
 
+int64_t element_count(const Shape& shape) {
+  return std::accumulate(shape.begin(), shape.end(), int64_t{1}, times);
+}
+
 }  // namespace
 
 int64_t ValueMaker::extent() { return random_.pick({1, 1, 2, 2, 2, 3, 3, 4, 5, 8}); }
@@ -34,7 +38,8 @@ Theme ValueMaker::theme(const Function& function) {
   if (function.spatial_rank > 0 && random_.percent(85)) {
     rank = function.spatial_rank + (random_.percent(80) ? 2 : 1);
   }
-  theme.spatial_rank = function.spatial_rank > 0 ? function.spatial_rank : std::max<size_t>(rank, 3) - 2;
+  theme.spatial_rank =
+      function.spatial_rank > 0 ? function.spatial_rank : std::max<size_t>(rank, 3) - 2;
   // With equal extents, any two dimensions agree.
   const int64_t common = random_.percent(50) ? random_.pick({1, 2, 2, 2, 3, 4}) : 0;
   for (size_t i = 0; i < rank; ++i) theme.shape.push_back(common > 0 ? common : extent());
@@ -70,8 +75,8 @@ Shape ValueMaker::related_shape(Shape shape) {
 int64_t ValueMaker::wild_integer(const Type& type) {
   // Sizes between these two groups would be legal, and only slow.
   if (random_.percent(80)) return random_.pick({0, 0, -1, -1, -2, -7, 5, 7, 17, 33});
-  return random_.pick<int64_t>({type.min, type.max, type.max - 1, int64_t{1} << 31, (int64_t{1} << 32) + 1,
-                                int64_t{1} << 62, -(int64_t{1} << 31)});
+  return random_.pick<int64_t>({type.min, type.max, type.max - 1, int64_t{1} << 31,
+                                (int64_t{1} << 32) + 1, int64_t{1} << 62, -(int64_t{1} << 31)});
 }
 
 int64_t ValueMaker::integer(const Type& type, const Theme& theme) {
@@ -87,6 +92,12 @@ int64_t ValueMaker::integer(const Type& type, const Theme& theme) {
       return random_.pick({1, 1, 1, 2});
     case Role::Padding:
       return random_.pick({0, 0, 0, 0, 1});
+    case Role::ElementCount:
+      return random_.percent(80) || theme.is_exact ? element_count(theme.shape)
+                                                   : rank + random_.between(0, 4);
+    case Role::ByteCount:
+      return times(element_count(theme.shape),
+                   theme.dtype != nullptr ? static_cast<int64_t>(theme.dtype->size()) : 1);
     case Role::Index:
       return random_.between(0, smallest_extent(theme.shape) - 1);
     default:
@@ -97,8 +108,8 @@ int64_t ValueMaker::integer(const Type& type, const Theme& theme) {
 double ValueMaker::real(const Type& type, const Theme& theme) {
   using Limits = std::numeric_limits<double>;
   if (random_.percent(theme.wildness)) {
-    return random_.pick({0.0, -0.0, -1.0, -2.5, 1e-30, 1e30, -1e30, Limits::max(), Limits::infinity(),
-                         -Limits::infinity(), Limits::quiet_NaN()});
+    return random_.pick({0.0, -0.0, -1.0, -2.5, 1e-30, 1e30, -1e30, Limits::max(),
+                         Limits::infinity(), -Limits::infinity(), Limits::quiet_NaN()});
   }
   if (theme.holds_indices) return static_cast<double>(random_.below(2));
   if (type.role == Role::Probability) return random_.pick({0.0, 0.0, 0.1, 0.5});
@@ -132,12 +143,14 @@ Value ValueMaker::scalar(const Type& type, const Theme& theme) {
   switch (type.kind) {
     case Kind::Bool:
       if (type.role == Role::Gradient && !is_wild) {
-        const bool is_real = theme.dtype != nullptr && theme.dtype->encoding >= Dtype::Encoding::Float;
+        const bool is_real =
+            theme.dtype != nullptr && theme.dtype->encoding >= Dtype::Encoding::Float;
         return Value::of_int(static_cast<int>(theme.requires_gradient && is_real));
       }
       return Value::of_int(static_cast<int>(random_.percent(35)));
     case Kind::Int:
-      return Value::of_int(std::clamp(is_wild ? wild_integer(type) : integer(type, theme), type.min, type.max));
+      return Value::of_int(
+          std::clamp(is_wild ? wild_integer(type) : integer(type, theme), type.min, type.max));
     case Kind::Float:
       return Value::of_float(real(type, theme));
     case Kind::String:
@@ -194,7 +207,7 @@ std::optional<Shape> ValueMaker::whole_array(const Type& array, const Theme& the
   if (array.role != Role::Shape) return std::nullopt;
   if (theme.is_exact || random_.percent(60)) return result;
   if (random_.percent(50)) return related_shape(result);
-  return Shape{std::accumulate(result.begin(), result.end(), int64_t{1}, times)};
+  return Shape{element_count(result)};
 }
 
 }  // namespace bindsan

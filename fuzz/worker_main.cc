@@ -15,8 +15,10 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): the sup
   }
   std::optional<Shared<SearchState>> state;
   std::optional<Search> search;
-  return serve(argv[1], argv[2], [&](const Api& api, Executor& executor, Mailbox& mailbox, uint64_t seed) {
-    if (!search) search.emplace(api, executor, *state.emplace(Descriptor(kSearchDescriptor)), mailbox);
-    return search->run(seed);
-  });
+  return serve(
+      argv[1], argv[2], [&](const Api& api, Executor& executor, Mailbox& mailbox, uint64_t seed) {
+        if (!search)
+          search.emplace(api, executor, *state.emplace(Descriptor(kSearchDescriptor)), mailbox);
+        return search->run(seed);
+      });
 }

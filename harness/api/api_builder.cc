@@ -107,7 +107,8 @@ class Builder {
     const Settings& table = profile_.table;
     if (table.find("type") == nullptr) return;
     const int entry = function_named(table, "entry");
-    if (entry == kNone) throw InputError("{}: [table] needs an 'entry'", table.find("type")->origin);
+    if (entry == kNone)
+      throw InputError("{}: [table] needs an 'entry'", table.find("type")->origin);
     api_.table = {.entry = api_.functions[entry].name, .version = table.integer("version")};
     if (const Setting* selector = table.find("selector")) {
       const int index = index_by_name(declarations, table.text("selector"));
@@ -131,7 +132,8 @@ class Builder {
     const auto& name = std::get<std::string>(setting.items.front());
     const int index = api_.find_function(name);
     if (index != kNone && api_.functions[index].is_available) return index;
-    if (index != kNone) throw InputError("{}: the library does not export '{}'", setting.origin, name);
+    if (index != kNone)
+      throw InputError("{}: the library does not export '{}'", setting.origin, name);
     std::vector<std::string> known;
     known.reserve(api_.functions.size());
     for (const Function& function : api_.functions) known.push_back(function.name);
@@ -155,7 +157,7 @@ class Builder {
                               .prefix = prefix,
                               .release = function_named(settings, "release"),
                               .copy = function_named(settings, "copy"),
-.read = function_named(settings, "read"),
+                              .read = function_named(settings, "read"),
                               .is_tensor = settings.flag("tensor"),
                               .is_thread_bound = settings.flag("thread_bound"),
                               .is_shared = settings.flag("shared"),
@@ -166,7 +168,8 @@ class Builder {
   void add_enums(const CType& type) {
     if (type.kind != CType::Kind::Int) {
       for (const CField& member : type.members) add_enums(member.type);
-    } else if (!type.members.empty() && index_by_name(api_.code_sets, type.names.front()) == kNone) {
+    } else if (!type.members.empty() &&
+               index_by_name(api_.code_sets, type.names.front()) == kNone) {
       CodeSet& set = api_.code_sets.emplace_back(CodeSet{.name = type.names.front()});
       for (const CField& code : type.members) {
         set.codes.push_back({.name = code.name, .value = code.value});
@@ -190,7 +193,8 @@ class Builder {
 
   void model(const Declaration& declaration, Function& function) const {
     const Settings settings = function_settings(function.name, profile_);
-    function.spatial_rank = static_cast<int>(std::clamp<int64_t>(settings.integer("spatial"), 0, 3));
+    function.spatial_rank =
+        static_cast<int>(std::clamp<int64_t>(settings.integer("spatial"), 0, 3));
     const std::string makes = settings.text("makes");
     if (makes == "tensor") function.makes = Makes::Tensor;
     if (makes == "view") function.makes = Makes::View;

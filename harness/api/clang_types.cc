@@ -103,12 +103,11 @@ void describe_fields(CType& out, CXType type, int record_depth) {
     const CXType field_type = clang_getCursorType(field);
     // An array decays to a pointer as a parameter, but not as a field.
     const bool is_array = clang_getArraySize(clang_getCanonicalType(field_type)) >= 0;
-    out.members.push_back(
-        {.name = take_string(clang_getCursorSpelling(field)),
-         .type = is_array ? CType{.spelling = plain_spelling(field_type)}
-                          : describe(field_type, field, record_depth + 1),
-         .value = clang_Cursor_getOffsetOfField(field) / 8,
-         .source = take_string(clang_Cursor_getRawCommentText(field))});
+    out.members.push_back({.name = take_string(clang_getCursorSpelling(field)),
+                           .type = is_array ? CType{.spelling = plain_spelling(field_type)}
+                                            : describe(field_type, field, record_depth + 1),
+                           .value = clang_Cursor_getOffsetOfField(field) / 8,
+                           .source = take_string(clang_Cursor_getRawCommentText(field))});
   }
 }
 

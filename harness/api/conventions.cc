@@ -16,7 +16,7 @@ using CKind = CType::Kind;
 // In the order of enum Role.
 constexpr auto kRoleNames = std::to_array<std::string_view>(
     {"none", "shape", "strides", "axis", "extent", "window", "padding", "index", "mask", "vector",
-     "probability", "gradient"});
+     "probability", "data", "element_count", "byte_count", "gradient"});
 
 // Which way a value travels decides the default ownership, and whether the host may leave an
 // unexplained pointer alone or would have to make one up.
@@ -45,10 +45,11 @@ Expression read_expression(const Settings& settings, std::string_view key,
     return parse_expression(
         settings.text(key),
         {.param = [&](std::string_view name) { return index_by_name(siblings, name); },
-         .function = [&](std::string_view name) {
-           const int index = api.find_function(name);
-           return index != kNone && api.functions[index].is_available ? index : kNone;
-         }});
+         .function =
+             [&](std::string_view name) {
+               const int index = api.find_function(name);
+               return index != kNone && api.functions[index].is_available ? index : kNone;
+             }});
   } catch (const InputError& error) {
     throw InputError("{}: {}", settings.find(key)->origin, error.what());
   }
@@ -68,7 +69,7 @@ class Resolver {
 
   // The parameters of a function or callback, with its result last, or the fields of a struct.
   std::vector<Param> resolve_all(const std::vector<CField>& fields, const std::string& prefix,
-                                 Flow flow, Flow result_flow, uint32_t record_size = 0) const {
+                                 Flow flow, Flow result_flow) const {
     if (fields.size() > kMostParams) {
       throw Unmodelled(fmt::format("more than {} parameters or fields", kMostParams));
     }
@@ -77,15 +78,22 @@ class Resolver {
       Place place{.siblings = fields, .index = i, .path = prefix + fields[i].name};
       select_rules(place);
       params.push_back(resolve(place, fields[i].name == "return" ? result_flow : flow));
-      if (place.settings.text("fixed") == "sizeof") params.back().fixed = record_size;
     }
-    for (const Param& param : params) {
-      if (const Type* array = counted_array(param)) params[array->length.param].source = Source::Count;
-    }
+    for (const Param& param : params) link_length(param, params);
     return params;
   }
 
  private:
+  static void link_length(const Param& param, std::vector<Param>& siblings) {
+    if (const Type* array = counted_array(param))
+      siblings[array->length.param].source = Source::Count;
+    const Type& type = param.type;
+    if (type.kind != Kind::Array || type.length.expression.op != Expression::Op::Param) return;
+    Type& count = siblings[type.length.expression.value].type;
+    const bool is_of_bytes = type.length.in_bytes || type.element().size == 1;
+    if (count.role == Role::None) count.role = is_of_bytes ? Role::ByteCount : Role::ElementCount;
+  }
+
   void select_rules(Place& place) const {
     const int after = place.index + 1;
     const CField* next = after < std::ssize(place.siblings) ? &place.siblings[after] : nullptr;
@@ -103,9 +111,11 @@ class Resolver {
   Param resolve(const Place& place, Flow flow) const {
     const CType& c = place.field().type;
     const Settings& settings = place.settings;
-    Param param{.name = place.field().name, .offset = static_cast<uint32_t>(place.field().value)};
+    Param param{.name = place.field().name,
+                .offset = static_cast<uint32_t>(place.field().value),
+                .starts_version = settings.flag("later_version")};
     if (const Setting* fixed = settings.find("fixed")) {
-      param.source = Source::Fixed;
+      param.source = settings.text("fixed") == "sizeof" ? Source::Size : Source::Fixed;
       param.type = {.kind = Kind::Int, .size = c.size, .is_signed = c.is_signed};
       if (const auto* number = std::get_if<int64_t>(&fixed->items.front())) param.fixed = *number;
       return param;
@@ -178,6 +188,13 @@ class Resolver {
     return {.kind = Kind::Float, .size = sizeof(double), .hints = place.settings.list("hints")};
   }
 
+  // Its length is an argument of its own, since the elements would be too many to write out.
+  static bool is_tensor_data(const Place& place) {
+    if (place.settings.text("as") == "content") return false;
+    return place.settings.find("dtype") != nullptr || role_of(place) == Role::Data ||
+           place.field().type.points_to(CKind::Void);
+  }
+
   Length length_of(const Place& place, Flow flow) const {
     const std::string text = place.settings.text("length");
     Length length{.in_bytes = place.settings.flag("bytes")};
@@ -192,7 +209,7 @@ class Resolver {
     if (length.param < 0 || length.param >= std::ssize(place.siblings)) {
       length.from = Length::From::Expression;
       length.expression = read_expression(place.settings, "length", place.siblings, api_);
-    } else if (flow != Flow::ToBinding || place.settings.find("dtype") != nullptr) {
+    } else if (flow != Flow::ToBinding || is_tensor_data(place)) {
       length.from = Length::From::Expression;
       length.expression = {.op = Expression::Op::Param, .value = length.param};
     } else if (!place.siblings[length.param].type.is_integer()) {
@@ -240,8 +257,10 @@ class Resolver {
     type.handle = as.empty() ? handle_named(c) : index_by_name(api_.handles, as);
     if (type.handle != kNone) return handle(type, place, flow);
     if (!as.empty() && !std::ranges::count(split("number,bool,file,content,address", ','), as)) {
-      throw InputError("{}: 'as' cannot be \"{}\"; it is a handle type, or one of: number, bool, "
-                       "file, content, address, error", settings.find("as")->origin, as);
+      throw InputError(
+          "{}: 'as' cannot be \"{}\"; it is a handle type, or one of: number, bool, "
+          "file, content, address, error",
+          settings.find("as")->origin, as);
     }
 
     if (c.kind == CKind::Void) return {};
@@ -254,7 +273,7 @@ class Resolver {
       number(type, c, place);
     } else if (c.kind == CKind::Record && !c.members.empty()) {
       type.kind = Kind::Struct;
-      type.members = resolve_all(c.members, c.names.front() + ".", flow, flow, c.size);
+      type.members = resolve_all(c.members, c.names.front() + ".", flow, flow);
     } else if (c.points_to(CKind::Function) && flow == Flow::ToBinding) {
       callback(type, c.pointee(), place);
     } else if (c.kind == CKind::Pointer && as == "content") {
@@ -271,8 +290,8 @@ class Resolver {
     } else if (c.kind == CKind::Pointer && flow != Flow::ToBinding) {
       type.kind = Kind::Address;
     } else {
-      throw Unmodelled(fmt::format("no rule says what '{}' ({}) is", place.path,
-                                   place.field().type.spelling));
+      throw Unmodelled(
+          fmt::format("no rule says what '{}' ({}) is", place.path, place.field().type.spelling));
     }
     return type;
   }
@@ -383,14 +402,16 @@ class Resolver {
       type.callback = CallbackKind::Deleter;
     } else if (kind == "allocator") {
       if (result.kind != CKind::Pointer || std::ranges::none_of(type.members, is_a(Kind::Int))) {
-        throw Unmodelled(fmt::format("allocator '{}' must take a count and return a pointer", place.path));
+        throw Unmodelled(
+            fmt::format("allocator '{}' must take a count and return a pointer", place.path));
       }
       type.callback = CallbackKind::Allocator;
       Type array{.kind = Kind::Array, .size = sizeof(void*)};
       array.length.from = Length::From::Allocator;
-      array.members.push_back({.type = result.points_to(CKind::Void)
-                                           ? untyped_element(place, array)
-                                           : layered(result.pointee(), {}, place, Flow::ToHost, true)});
+      array.members.push_back(
+          {.type = result.points_to(CKind::Void)
+                       ? untyped_element(place, array)
+                       : layered(result.pointee(), {}, place, Flow::ToHost, true)});
       type.members.back().type = array;
       return;
     }
@@ -437,11 +458,11 @@ void apply_conventions(const Declaration& declaration, const Profile& profile, c
 }
 
 Type error_type(const CType& c) {
-    if (c.points_to(CKind::Char)) return {.kind = Kind::String, .size = c.size};
-    return {.kind = c.kind == CKind::Pointer ? Kind::Address : Kind::Int,
-            .size = c.size,
-            .is_signed = c.is_signed};
-  }
+  if (c.points_to(CKind::Char)) return {.kind = Kind::String, .size = c.size};
+  return {.kind = c.kind == CKind::Pointer ? Kind::Address : Kind::Int,
+          .size = c.size,
+          .is_signed = c.is_signed};
+}
 
 MemoryRelease read_memory_release(const Setting* setting, const Api& api,
                                   const std::vector<CField>& params) {
@@ -456,7 +477,8 @@ MemoryRelease read_memory_release(const Setting* setting, const Api& api,
     throw InputError("{}: there is no function '{}'", setting->origin, text.substr(0, open));
   }
   if (open != std::string::npos) {
-    release.allocator = sibling_named(params, text.substr(open + 1, text.size() - open - 2), *setting);
+    release.allocator =
+        sibling_named(params, text.substr(open + 1, text.size() - open - 2), *setting);
   }
   return release;
 }

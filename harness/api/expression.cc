@@ -142,7 +142,8 @@ Number combine(Op op, Number left, Number right) {
 
 Number product(std::span<const int64_t> sizes) {
   Number result = 1;
-  for (const int64_t size : sizes) result = combine(Op::Multiply, result, size < 0 ? Number() : size);
+  for (const int64_t size : sizes)
+    result = combine(Op::Multiply, result, size < 0 ? Number() : size);
   return result;
 }
 

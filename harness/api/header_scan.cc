@@ -115,17 +115,18 @@ class Collector {
     if (!seen_.insert(table + "." + name).second) return nullptr;
 
     const CType described = describe_type(type, cursor);
-    const CXType function = table.empty() ? type : clang_getPointeeType(clang_getCanonicalType(type));
-    return &declarations_.emplace_back(Declaration{
-        .name = std::move(name),
-        .signature = table.empty() ? described : described.pointee(),
-        .file = take_string(clang_getFileName(file)),
-        .line = line,
-        .comment = take_string(clang_Cursor_getRawCommentText(cursor)),
-        .table = table,
-        .in_named_header = named,
-        .is_variadic =
-            function.kind != CXType_FunctionNoProto && clang_isFunctionTypeVariadic(function) != 0});
+    const CXType function =
+        table.empty() ? type : clang_getPointeeType(clang_getCanonicalType(type));
+    return &declarations_.emplace_back(
+        Declaration{.name = std::move(name),
+                    .signature = table.empty() ? described : described.pointee(),
+                    .file = take_string(clang_getFileName(file)),
+                    .line = line,
+                    .comment = take_string(clang_Cursor_getRawCommentText(cursor)),
+                    .table = table,
+                    .in_named_header = named,
+                    .is_variadic = function.kind != CXType_FunctionNoProto &&
+                                   clang_isFunctionTypeVariadic(function) != 0});
   }
 
   std::vector<CXFile> named_;

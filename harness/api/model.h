@@ -55,7 +55,10 @@ enum class Role : uint8_t {
   Mask,     // A bool tensor.
   Vector,   // A tensor of rank one.
   Probability,
-  Gradient,  // Whether a new tensor requires one.
+  Data,          // The elements of a tensor.
+  ElementCount,  // Of a tensor.
+  ByteCount,     // Of a tensor.
+  Gradient,      // Whether a new tensor requires one.
 };
 
 enum class Ownership : uint8_t {
@@ -141,6 +144,7 @@ enum class Source : uint8_t {
   Program,
   Count,    // The length of the arrays that name it.
   Fixed,    // Always `fixed`.
+  Size,     // The size of its struct, in the version that is passed.
   Output,   // The binding writes it.
   Error,    // The binding writes its error there.
   Harness,  // An allocator or a deleter.
@@ -152,10 +156,16 @@ struct Param {
   Type type;
   Source source = Source::Program;
   int64_t fixed = 0;
-  uint32_t offset = 0;  // Of a field.
+  uint32_t offset = 0;          // Of a field.
+  bool starts_version = false;  // An older version of the struct ends before this field.
 };
 
 inline const Type& Type::element() const { return members.front().type; }
+
+// The size of a struct that has only its first `fields` fields.
+inline size_t struct_size(const Type& type, size_t fields) {
+  return fields < type.members.size() ? type.members[fields].offset : type.size;
+}
 
 // Calls `visit` with each handle type that `type` holds, at any depth outside callbacks.
 template <typename Visit>
@@ -268,10 +278,11 @@ struct Api {
   std::optional<FunctionTable> table;
   // The files that a program can name. kBasicFiles come first, then the runtime's samples.
   CodeSet files;
-  std::string runtime;         // The plug-in to load, if any.
-  bool has_imports = false;    // The library uses symbols that its real host defines.
+  std::string runtime;                       // The plug-in to load, if any.
+  bool has_imports = false;                  // The library uses symbols that its real host defines.
   std::vector<std::string> kernel_prefixes;  // Of the names of the runtime's own functions.
-  std::vector<std::string> cycle_prefixes;  // Of those that allocate objects which users can tie in a ring.
+  std::vector<std::string>
+      cycle_prefixes;  // Of those that allocate objects which users can tie in a ring.
 
   // kNone if there is none.
   int find_function(std::string_view name) const;

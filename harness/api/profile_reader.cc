@@ -39,7 +39,8 @@ constexpr auto kGeneralKeys = std::to_array<Key>({{"version", kInteger},
                                                   {"library", kText},
                                                   {"imports", kText | kList},
                                                   {"files", kText | kList},
-                                                  {"kernels", kText | kList},{"cycles", kText | kList},
+                                                  {"kernels", kText | kList},
+                                                  {"cycles", kText | kList},
                                                   {"errors", kSection},
                                                   {"table", kSection},
                                                   {"handles", kSection},
@@ -56,7 +57,8 @@ constexpr auto kTableKeys = std::to_array<Key>(
     {{"type", kText}, {"entry", kText}, {"selector", kText}, {"version", kInteger}});
 
 constexpr auto kHandleKeys = std::to_array<Key>({{"release", kText},
-                                                 {"copy", kText},{"read", kText},
+                                                 {"copy", kText},
+                                                 {"read", kText},
                                                  {"prefix", kText},
                                                  {"tensor", kFlag},
                                                  {"thread_bound", kFlag},
@@ -75,7 +77,9 @@ constexpr auto kRuleKeys = std::to_array<Key>(
      {"spatial", kInteger},
      {"as", kText},
      {"codes", kText},
-     {"role", kText, "none,shape,strides,axis,extent,window,padding,index,mask,vector,probability,gradient"},
+     {"role", kText,
+      "none,shape,strides,axis,extent,window,padding,index,mask,vector,probability,"
+      "data,element_count,byte_count,gradient"},
      {"values", kText | kInteger | kReal | kList},
      {"hints", kText | kInteger | kReal | kList},
      {"min", kInteger},
@@ -86,6 +90,7 @@ constexpr auto kRuleKeys = std::to_array<Key>(
      {"pointer", kText, "value,optional,array,optional array,array optional,out,out array,fill"},
      {"length", kText | kInteger},
      {"bytes", kFlag},
+     {"later_version", kFlag},
      {"dtype", kText},
      {"kept", kText},
      {"ownership", kText, "owned,borrowed,consumed"},
@@ -102,7 +107,8 @@ std::string origin_of(const toml::source_region& region) {
 std::string describe_accepted(int accepts) {
   std::vector<std::string_view> forms;
   if ((accepts & kText) != 0) forms.emplace_back("a string");
-  if ((accepts & kInteger) != 0) forms.emplace_back((accepts & kReal) != 0 ? "a number" : "an integer");
+  if ((accepts & kInteger) != 0)
+    forms.emplace_back((accepts & kReal) != 0 ? "a number" : "an integer");
   if ((accepts & kFlag) != 0) forms.emplace_back("true or false");
   if ((accepts & kList) != 0) forms.emplace_back("a list of those");
   return fmt::to_string(fmt::join(forms, " or "));
@@ -129,7 +135,8 @@ Literal read_literal(const toml::node& node, const Key& key) {
 Setting read_setting(const toml::node& node, const Key& key) {
   Setting setting{.origin = origin_of(node.source())};
   if (node.is_array() && (key.accepts & kList) != 0) {
-    for (const toml::node& item : *node.as_array()) setting.items.push_back(read_literal(item, key));
+    for (const toml::node& item : *node.as_array())
+      setting.items.push_back(read_literal(item, key));
   } else {
     setting.items.push_back(read_literal(node, key));
   }

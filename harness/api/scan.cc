@@ -20,8 +20,9 @@ std::string stamps(const std::vector<std::string>& files) {
   std::string text;
   for (const std::string& file : files) {
     std::error_code missing;
-    text += fmt::format("{} {}\t{}\n", fs::last_write_time(file, missing).time_since_epoch().count(),
-                        fs::file_size(file, missing), file);
+    text +=
+        fmt::format("{} {}\t{}\n", fs::last_write_time(file, missing).time_since_epoch().count(),
+                    fs::file_size(file, missing), file);
   }
   return text;
 }
@@ -55,8 +56,9 @@ std::vector<Declaration> cached_declarations(const HeaderSet& set) {
 }
 
 void mark_exports(const fs::path& library, std::vector<Declaration>& declarations) {
-  const CommandResult nm = run_command({toolchain_folder() / "bin/llvm-nm", "--dynamic",
-                                        "--defined-only", "--just-symbol-name", "--no-sort", library});
+  const CommandResult nm =
+      run_command({toolchain_folder() / "bin/llvm-nm", "--dynamic", "--defined-only",
+                   "--just-symbol-name", "--no-sort", library});
   if (nm.exit_code != 0 || nm.output.empty()) {
     throw InputError("{}: not a shared library", library.string());
   }
@@ -72,7 +74,8 @@ void mark_exports(const fs::path& library, std::vector<Declaration>& declaration
 // A profile names its own headers and library relative to itself or to the toolchain.
 fs::path locate(const std::string& name, const Target& target, const char* toolchain_subfolder) {
   const fs::path beside_profile = fs::path(target.profile.back().name).parent_path() / name;
-  return fs::exists(beside_profile) ? beside_profile : toolchain_folder() / toolchain_subfolder / name;
+  return fs::exists(beside_profile) ? beside_profile
+                                    : toolchain_folder() / toolchain_subfolder / name;
 }
 
 void complete_from_profile(const Target& target, TargetOptions& options) {

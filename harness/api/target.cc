@@ -31,8 +31,9 @@ Target load_target(const fs::path& path) {
     version = 0;
   }
   if (version != kTargetVersion) {
-    throw InputError("{}: not a target file of this bindsan; write one with 'bindsan scan --write-target'",
-                     path.string());
+    throw InputError(
+        "{}: not a target file of this bindsan; write one with 'bindsan scan --write-target'",
+        path.string());
   }
   return target;
 }

@@ -21,14 +21,16 @@ void catch_interrupts() {
   for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
 }
 
-ExitCode conclude(const PreparedTarget& target, const OutputFolder& out, const std::vector<Finding>& findings,
-                  const Stats& stats) {
+ExitCode conclude(const PreparedTarget& target, const OutputFolder& out,
+                  const std::vector<Finding>& findings, const Stats& stats) {
   for (const Finding& finding : findings) {
     fmt::print("\n{}", format_finding(finding, out.path() / OutputFolder::program_path(finding)));
   }
-  fmt::print("\n{}Report: {}\n", format_summary(findings, stats), (out.path() / "findings.json").string());
+  fmt::print("\n{}Report: {}\n", format_summary(findings, stats),
+             (out.path() / "findings.json").string());
   if (!findings.empty()) return kFindings;
-  if (stats.calls == 0) throw InputError("{}: no call was made, so nothing was tested", target.library());
+  if (stats.calls == 0)
+    throw InputError("{}: no call was made, so nothing was tested", target.library());
   return kNothingFound;
 }
 
@@ -44,7 +46,8 @@ std::vector<NamedProgram> read_programs(const Api& api, const std::vector<fs::pa
     if (files.empty()) throw InputError("{}: holds no *{} file", path.string(), kProgramExtension);
     for (const fs::path& file : files) {
       programs.push_back({.path = file, .program = read_program(api, file)});
-      if (programs.back().program.calls.empty()) throw InputError("{}: the program has no calls", file.string());
+      if (programs.back().program.calls.empty())
+        throw InputError("{}: the program has no calls", file.string());
     }
   }
   return programs;
@@ -66,11 +69,13 @@ class Tally {
   }
 
   Stats stats() const {
-    Stats stats{.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(),
-                .programs = programs_,
-                .functions_total = api_.available_functions(),
-                .crashes = crashes_};
-    for (size_t i = 0; i < calls_.size(); ++i) stats.add_function(api_.functions[i].name, calls_[i], successes_[i]);
+    Stats stats{
+        .seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(),
+        .programs = programs_,
+        .functions_total = api_.available_functions(),
+        .crashes = crashes_};
+    for (size_t i = 0; i < calls_.size(); ++i)
+      stats.add_function(api_.functions[i].name, calls_[i], successes_[i]);
     return stats;
   }
 
@@ -85,8 +90,17 @@ class Tally {
 
 }  // namespace
 
-ExitCode scan_command(const Target& target, const fs::path& target_file) {
+ExitCode scan_command(const Target& target, const fs::path& profile_file,
+                      const fs::path& target_file) {
   fmt::print("{}", format_model(target.model()));
+  if (!profile_file.empty()) {
+    // It may hold the user's own edits.
+    if (fs::exists(profile_file) && read_file(profile_file) != target.profile.back().text) {
+      throw InputError("{}: exists already; remove it, or choose another name",
+                       profile_file.string());
+    }
+    write_file(profile_file, target.profile.back().text);
+  }
   if (!target_file.empty()) save_target(target, target_file);
   return kNothingFound;
 }
@@ -98,24 +112,30 @@ ExitCode fuzz_command(const Target& target, const fs::path& out, const CampaignO
   CampaignResult result;
   {
     ProgressLine progress(stderr);
-    progress.note(fmt::format("Fuzzing {} with {} and seed {}", target.library, counted(options.jobs, "job"), options.seed));
-    result = run_campaign(prepared, folder, options,
-                          {.on_progress =
-                               [&](const Stats& stats, size_t findings) {
-                                 progress.update(stats, findings);
-                                 return is_interrupted == 0;
-                               },
-                           .on_finding = [&](const Finding& f) { progress.note("found " + f.kind + " in " + f.function); },
-                           .on_warning = [&](const std::string& warning) { progress.note(warning); }});
+    progress.note(fmt::format("Fuzzing {} with {} and seed {}", target.library,
+                              counted(options.jobs, "job"), options.seed));
+    result = run_campaign(
+        prepared, folder, options,
+        {.on_progress =
+             [&](const Stats& stats, size_t findings) {
+               progress.update(stats, findings);
+               return is_interrupted == 0;
+             },
+         .on_finding =
+             [&](const Finding& f) { progress.note("found " + f.kind + " in " + f.function); },
+         .on_warning = [&](const std::string& warning) { progress.note(warning); }});
   }
   const ExitCode code = conclude(prepared, folder, result.findings, result.stats);
   if (code == kNothingFound && result.stats.calls_ok == 0) {
-    throw InputError("{}: every call failed, so nothing was tested; check the profile's error channel", target.library);
+    throw InputError(
+        "{}: every call failed, so nothing was tested; check the profile's error channel",
+        target.library);
   }
   return code;
 }
 
-ExitCode replay_command(const Target& target, const fs::path& out, const std::vector<fs::path>& paths) {
+ExitCode replay_command(const Target& target, const fs::path& out,
+                        const std::vector<fs::path>& paths) {
   const PreparedTarget prepared(target);
   const Api& api = prepared.api();
   Worker worker(prepared);
@@ -138,7 +158,8 @@ ExitCode replay_command(const Target& target, const fs::path& out, const std::ve
       unfinished = path;
     }
     fmt::print("{}: {}\n", printable(path.string()), verdict);
-    if (programs.size() == 1) fmt::print("{}", format_trace(format_calls(api, program), replay.execution.trace));
+    if (programs.size() == 1)
+      fmt::print("{}", format_trace(format_calls(api, program), replay.execution.trace));
   }
   const std::vector<Finding> findings = triage.findings();
   folder.save_report(findings, tally.stats());

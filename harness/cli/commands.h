@@ -11,8 +11,10 @@ namespace bindsan {
 enum ExitCode : uint8_t { kNothingFound = 0, kFindings = 1, kBadInput = 2, kInternalFailure = 3 };
 
 // Each throws InputError. An empty path asks for no such file.
-ExitCode scan_command(const Target& target, const fs::path& target_file);
+ExitCode scan_command(const Target& target, const fs::path& profile_file,
+                      const fs::path& target_file);
 ExitCode fuzz_command(const Target& target, const fs::path& out, const CampaignOptions& options);
-ExitCode replay_command(const Target& target, const fs::path& out, const std::vector<fs::path>& paths);
+ExitCode replay_command(const Target& target, const fs::path& out,
+                        const std::vector<fs::path>& paths);
 
 }  // namespace bindsan

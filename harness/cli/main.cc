@@ -15,16 +15,20 @@ unsigned usable_cores() {
   return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
-CLI::App* add_command(CLI::App& app, const char* name, const char* description, TargetOptions& target) {
+CLI::App* add_command(CLI::App& app, const char* name, const char* description,
+                      TargetOptions& target) {
   CLI::App* command = app.add_subcommand(name, description);
-  const auto add_repeatable = [&](const char* flag, auto& list, const char* value, const char* help) {
+  const auto add_repeatable = [&](const char* flag, auto& list, const char* value,
+                                  const char* help) {
     command->add_option(flag, list, help)->allow_extra_args(false)->option_text(value);
   };
   add_repeatable("--header", target.sources.headers, "FILE", "A header of the binding; repeatable");
   command->add_option("--lib", target.library, "The binding's shared library")->option_text("FILE");
   add_repeatable("-I", target.sources.include_folders, "DIR", "An include folder; repeatable");
   add_repeatable("-D", target.sources.defines, "NAME", "A macro to define; repeatable");
-  command->add_option("--profile", target.profile, "The binding's conventions: a built-in profile or a file")
+  command
+      ->add_option("--profile", target.profile,
+                   "The binding's conventions: a built-in profile or a file")
       ->option_text("NAME|FILE");
   return command;
 }
@@ -37,22 +41,36 @@ int run(int argc, char** argv) {
   TargetOptions target;
   fs::path out = "bindsan-out";
   const auto add_out = [&](CLI::App* command) {
-    command->add_option("--out", out, "Where to keep the results (default: bindsan-out)")->option_text("DIR");
+    command->add_option("--out", out, "Where to keep the results (default: bindsan-out)")
+        ->option_text("DIR");
   };
 
   fs::path target_file;
-  CLI::App* scan = add_command(app, "scan", "Show what will be called, and what is skipped and why", target);
-  scan->add_option("--write-target", target_file, "Save the target for bindsan-fuzz")->option_text("FILE");
+  CLI::App* scan =
+      add_command(app, "scan", "Show what will be called, and what is skipped and why", target);
+  fs::path profile_file;
+  scan->add_option("--write-profile", profile_file,
+                   "Save the profile, to edit and use with --profile")
+      ->option_text("FILE");
+  scan->add_option("--write-target", target_file, "Save the target for bindsan-fuzz")
+      ->option_text("FILE");
 
   CampaignOptions campaign{.seconds = 60, .jobs = usable_cores(), .seed = std::random_device()()};
   bool exit_zero = false;
   CLI::App* fuzz = add_command(app, "fuzz", "Search for bugs", target);
-  const CLI::Option* time = fuzz->add_option("--time", campaign.seconds, "How long to search (default: 60)")
-                                ->check(CLI::PositiveNumber)->option_text("SECONDS");
-  const CLI::Option* runs = fuzz->add_option("--runs", campaign.programs, "Stop after this many programs")
-                                ->check(CLI::PositiveNumber)->option_text("N");
-  fuzz->add_option("--jobs", campaign.jobs, "Workers (default: one a core)")->check(CLI::Range(1, 1024))->option_text("N");
-  fuzz->add_option("--seed", campaign.seed, "Seed of the search (default: random)")->option_text("N");
+  const CLI::Option* time =
+      fuzz->add_option("--time", campaign.seconds, "How long to search (default: 60)")
+          ->check(CLI::PositiveNumber)
+          ->option_text("SECONDS");
+  const CLI::Option* runs =
+      fuzz->add_option("--runs", campaign.programs, "Stop after this many programs")
+          ->check(CLI::PositiveNumber)
+          ->option_text("N");
+  fuzz->add_option("--jobs", campaign.jobs, "Workers (default: one a core)")
+      ->check(CLI::Range(1, 1024))
+      ->option_text("N");
+  fuzz->add_option("--seed", campaign.seed, "Seed of the search (default: random)")
+      ->option_text("N");
   add_out(fuzz);
   fuzz->add_flag("--misuse", campaign.misuse, "Also pass released, null and wrongly typed handles");
   fuzz->add_flag("--exit-zero", exit_zero, "Exit with 0 even if there are findings");
@@ -67,7 +85,7 @@ int run(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? kNothingFound : kBadInput;
   }
-  if (*scan) return scan_command(scan_target(target), target_file);
+  if (*scan) return scan_command(scan_target(target), profile_file, target_file);
   if (*replay) return replay_command(scan_target(target), out, programs);
   if (*runs && !*time) campaign.seconds = CampaignOptions().seconds;
   const ExitCode code = fuzz_command(scan_target(target), out, campaign);

@@ -47,12 +47,14 @@ std::unordered_map<const void*, AllocationLog::Allocation> AllocationLog::take()
 void AllocationLog::note_allocation(const volatile void* memory, size_t size) {
   update_log([&](AllocationLog& log, int call) {
     if (log.round_ == 0 || call == kNone) return;
-    log.alive_[const_cast<const void*>(memory)] = {.round = log.round_, .call = call, .size = size};
+    log.alive_[const_cast<const void*>(memory)] = {
+        .round = log.round_, .call = call, .size = size, .order = ++log.count_};
   });
 }
 
 void AllocationLog::note_release(const volatile void* memory) {
-  update_log([&](AllocationLog& log, int /*call*/) { log.alive_.erase(const_cast<const void*>(memory)); });
+  update_log(
+      [&](AllocationLog& log, int /*call*/) { log.alive_.erase(const_cast<const void*>(memory)); });
 }
 
 }  // namespace bindsan

@@ -13,6 +13,7 @@ class AllocationLog {
     int round = 0;
     int call = 0;
     size_t size = 0;
+    size_t order = 0;  // Later allocations have larger ones.
   };
 
   AllocationLog();
@@ -31,6 +32,7 @@ class AllocationLog {
 
  private:
   int round_ = 0;
+  size_t count_ = 0;
   std::unordered_map<const void*, Allocation> alive_;
 };
 

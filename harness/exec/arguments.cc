@@ -14,7 +14,8 @@ enum class Pass : uint8_t { Simple, Lent, SizedByOthers };
 Pass pass_of(const Param& param) {
   const Type& type = param.type;
   if (param.source == Source::Harness || type.kind <= Kind::Handle) return Pass::Simple;
-  const bool is_sized_by_others = type.kind == Kind::Array && type.length.from == Length::From::Expression;
+  const bool is_sized_by_others =
+      type.kind == Kind::Array && type.length.from == Length::From::Expression;
   return is_sized_by_others ? Pass::SizedByOthers : Pass::Lent;
 }
 
@@ -44,6 +45,7 @@ bool ArgumentWriter::write_member(const Argument& argument, const Value& value) 
   const Param& param = argument.param;
   void* place = argument.member.place;
   switch (param.source) {
+    case Source::Size:  // Written with its struct.
     case Source::Count:
       return true;  // Zero, until its array is written.
     case Source::Fixed:
@@ -72,7 +74,8 @@ Loan ArgumentWriter::loan_for(const Argument& argument, const Type& type, size_t
   return loan;
 }
 
-std::byte* ArgumentWriter::lend(const Argument& argument, const Type& type, size_t size, void* place) {
+std::byte* ArgumentWriter::lend(const Argument& argument, const Type& type, size_t size,
+                                void* place) {
   std::byte* memory = host_.loans.lend(loan_for(argument, type, size));
   store_pointer(place, memory);
   return memory;
@@ -102,15 +105,16 @@ bool ArgumentWriter::write_value(const Argument& argument, const Type& type, con
       tell_count(argument, type, host_.files.content(value.integer).size(), 1);
       return write_bytes(argument, type, host_.files.content(value.integer), place);
     case Kind::Pointer: {
-      std::byte* memory = lend(argument, type, type.element().size, place);
+      const Type& pointee = type.element();
+      const size_t size =
+          pointee.kind == Kind::Struct ? struct_size(pointee, value.items.size()) : pointee.size;
+      std::byte* memory = lend(argument, type, size, place);
       return memory != nullptr && write_value(argument, type.element(), value, memory);
     }
     case Kind::Array:
       return write_array(argument, type, value, place);
-    case Kind::Struct: {
-      Record fields(host_, type.members, place);
-      return write(fields, value.items);
-    }
+    case Kind::Struct:
+      return write_struct(type, value, place);
     case Kind::Callback:
       return write_callback(argument, value);
     default:
@@ -119,7 +123,18 @@ bool ArgumentWriter::write_value(const Argument& argument, const Type& type, con
   }
 }
 
-bool ArgumentWriter::write_handle(const Argument& argument, const Type& type, int entry, void* place) {
+bool ArgumentWriter::write_struct(const Type& type, const Value& value, void* place) {
+  Record fields(host_, std::span(type.members).first(value.items.size()), place);
+  for (size_t i = 0; i < value.items.size(); ++i) {
+    if (type.members[i].source != Source::Size) continue;
+    store_integer(fields[i].place, type.members[i].type.size,
+                  static_cast<int64_t>(struct_size(type, value.items.size())));
+  }
+  return write(fields, value.items);
+}
+
+bool ArgumentWriter::write_handle(const Argument& argument, const Type& type, int entry,
+                                  void* place) {
   if (entry == kNone) return false;
   Ledger::Entry& handle = host_.ledger[entry];
   const bool is_consumed = type.ownership == Ownership::Owned;
@@ -140,7 +155,8 @@ bool ArgumentWriter::write_bytes(const Argument& argument, const Type& type, std
   return memory != nullptr;
 }
 
-void ArgumentWriter::tell_count(const Argument& argument, const Type& type, size_t count, size_t size) {
+void ArgumentWriter::tell_count(const Argument& argument, const Type& type, size_t count,
+                                size_t size) {
   if (type.length.from != Length::From::Count) return;
   const int param = type.length.param;
   store_integer(argument.record[param].place, argument.record.params()[param].type.size,
@@ -151,8 +167,9 @@ bool ArgumentWriter::write_array(const Argument& argument, const Type& type, con
                                  void* place) {
   const std::vector<Value>& items = value.items;
   const std::optional<size_t> size = argument.record.element_size(type);
-  const std::optional<size_t> count =
-      type.length.from == Length::From::Expression ? argument.record.element_count(type) : items.size();
+  const std::optional<size_t> count = type.length.from == Length::From::Expression
+                                          ? argument.record.element_count(type)
+                                          : items.size();
   if (!size || !count || *count > GuardedPool::kLargestBlock) return false;
   const size_t terminators = type.length.from == Length::From::Terminator ? 1 : 0;
   std::byte* memory = lend(argument, type, (*count + terminators) * *size, place);

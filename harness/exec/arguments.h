@@ -35,6 +35,7 @@ class ArgumentWriter {
 
   bool write_member(const Argument& argument, const Value& value);
   bool write_value(const Argument& argument, const Type& type, const Value& value, void* place);
+  bool write_struct(const Type& type, const Value& value, void* place);
   bool write_handle(const Argument& argument, const Type& type, int entry, void* place);
   bool write_array(const Argument& argument, const Type& type, const Value& value, void* place);
   bool write_bytes(const Argument& argument, const Type& type, std::string_view bytes, void* place);

@@ -36,6 +36,7 @@ void* Callbacks::make(const Type& type, int loan, int captured) {
   spare_.pop_back();
   registration.type = &type;
   registration.loan = loan;
+  registration.call = host_.position.call;
   registration.captured = captured;
   registration.is_due = registration.has_run = false;
   registration.arrays.clear();
@@ -83,9 +84,10 @@ void Callbacks::dispatch(ffi_cif* interface, void* result, void** arguments, voi
     return;
   }
   if (const Loan& loan = self.host_.loans[called.loan]; loan.has_ended) {
-    self.host_.accuse(kinds::kLateCallback, loan.function,
-                      "its callback '{}' is called by {}, when the host may already have collected it",
-                      loan.param->name, self.host_.name_of(self.host_.position.function));
+    self.host_.accuse(
+        kinds::kLateCallback, loan.function,
+        "its callback '{}' is called by {}, when the host may already have collected it",
+        loan.param->name, self.host_.name_of(self.host_.position.function));
   }
   switch (called.type->callback) {
     case CallbackKind::Allocator:
@@ -122,7 +124,8 @@ void Callbacks::allocate(Registration& registration, void* result, void** argume
 void Callbacks::run_deleter(Registration& registration) {
   const Loan& loan = host_.loans[registration.loan];
   if (std::exchange(registration.has_run, true)) {
-    host_.accuse(kinds::kDeleterRepeated, loan.function, "its deleter '{}' runs twice", loan.param->name);
+    host_.accuse(kinds::kDeleterRepeated, loan.function, "its deleter '{}' runs twice",
+                 loan.param->name);
   }
   host_.loans.end(Lifetime::Until::Deleter, registration.loan);
 }
@@ -139,8 +142,9 @@ void Callbacks::run_hook(Registration& registration, void* result, void** argume
   const Param& returned = type.members.back();
   if (returned.source == Source::Fixed) store_integer(result, sizeof(ffi_arg), returned.fixed);
   if (returned.type.kind == Kind::Handle) {
-    const int source = registration.captured != kNone ? registration.captured : record[echoed_param(type)].entry;
-    const int copy = copy_handle(host_, source);
+    const int source =
+        registration.captured != kNone ? registration.captured : record[echoed_param(type)].entry;
+    const int copy = copy_handle(host_, source, registration.call);
     // Returning null instead would be the host's own mistake.
     if (copy == kNone) abandon_program(host_);
     store_integer(result, sizeof(ffi_arg), static_cast<int64_t>(host_.ledger[copy].value));

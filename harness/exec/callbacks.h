@@ -51,6 +51,7 @@ class Callbacks {
     void* code = nullptr;
     const Type* type = nullptr;
     int loan = kNone;  // kNone once its program is over.
+    int call = kNone;  // That registered it.
     int captured = kNone;
     bool is_due = false;
     bool has_run = false;

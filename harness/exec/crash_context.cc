@@ -15,28 +15,34 @@ void explain_loan(const Host& host, const Loan& loan, uintptr_t address, Fault& 
   if (loan.has_ended) {
     const bool is_early = loan.until == Lifetime::Until::Deleter;
     fault.kind = is_early ? kinds::kUseAfterFree : kinds::kKeptArgument;
-    fault.summary = fmt::format("{} uses the memory of argument '{}' after {}", host.name_of(fault.function),
-                                name, is_early ? "its deleter has run" : "the host was free to reuse it");
+    fault.summary =
+        fmt::format("{} uses the memory of argument '{}' after {}", host.name_of(fault.function),
+                    name, is_early ? "its deleter has run" : "the host was free to reuse it");
   } else {
     fault.kind = kinds::kBufferOverflow;
-    fault.summary = fmt::format("{} of argument '{}'", describe_overrun(address, loan.memory, loan.size), name);
+    fault.summary =
+        fmt::format("{} of argument '{}'", describe_overrun(address, loan.memory, loan.size), name);
     if (loan.function == fault.function) return;
-    fault.summary = fmt::format("{} {} of {}", host.name_of(fault.function), fault.summary, host.name_of(loan.function));
+    fault.summary = fmt::format("{} {} of {}", host.name_of(fault.function), fault.summary,
+                                host.name_of(loan.function));
     // With a read function, triage can find out whether the tensor was made too large for it.
-    if (std::ranges::any_of(host.api.handles, [](const HandleType& h) { return h.read != kNone; })) return;
+    if (std::ranges::any_of(host.api.handles, [](const HandleType& h) { return h.read != kNone; }))
+      return;
   }
   fault.function = loan.function;
   fault.breaks_contract = true;
 }
 
 void explain_storage(const GuardedPool::Block& block, uintptr_t address, Fault& fault) {
-  const bool is_inside = address - reinterpret_cast<uintptr_t>(block.bytes.data()) < block.bytes.size();
+  const bool is_inside =
+      address - reinterpret_cast<uintptr_t>(block.bytes.data()) < block.bytes.size();
   if (block.is_free && is_inside) {
     fault.kind = kinds::kUseAfterFree;
     fault.summary = "the data of a tensor is used after it was freed";
   } else {
     fault.kind = kinds::kBufferOverflow;
-    fault.summary = describe_overrun(address, block.bytes.data(), block.bytes.size()) + " of a tensor";
+    fault.summary =
+        describe_overrun(address, block.bytes.data(), block.bytes.size()) + " of a tensor";
   }
 }
 
@@ -78,8 +84,9 @@ Fault explain_crash(Host& host, uintptr_t address, const std::string& reported_k
     explain_storage(*block, address, fault);
   } else if (reported_kind == kinds::kInvalidFree && host.releasing != kNone) {
     fault.kind = kinds::kBorrowedHandle;
-    fault.summary = fmt::format("hands over a handle that is no allocation of its own, so {} cannot free it",
-                                host.name_of(fault.function));
+    fault.summary =
+        fmt::format("hands over a handle that is no allocation of its own, so {} cannot free it",
+                    host.name_of(fault.function));
     fault.function = host.ledger[host.releasing].made_by;
     fault.breaks_contract = true;
   }

@@ -20,12 +20,14 @@ bool take(Host& host, const Type& type, const void* place, ErrorText& text) {
   const int64_t error = load_integer(place, type);
   if (error == (type.kind == Kind::Int ? channel.success : 0)) return false;
   const bool is_string = type.kind == Kind::String;
-  const char* message = is_string ? reinterpret_cast<char*>(load_pointer(place)) : message_of(host, error);
+  const char* message =
+      is_string ? reinterpret_cast<char*>(load_pointer(place)) : message_of(host, error);
   if (message != nullptr) text.set(message);
   const bool failed = !is_string || !text.view().empty();
   // With a code, it is the message that the host may own.
   release_memory(host, channel.release,
-                 type.kind == Kind::Int ? const_cast<char*>(message) : static_cast<void*>(load_pointer(place)));
+                 type.kind == Kind::Int ? const_cast<char*>(message)
+                                        : static_cast<void*>(load_pointer(place)));
   if (channel.clear != kNone) host.library.address<void()>(channel.clear)();
   return failed;
 }
@@ -49,8 +51,9 @@ void probe_other_thread(Host& host, int function, ErrorText& seen) {
 }
 
 void accuse_of_sharing(Host& host, int function) {
-  host.accuse(kinds::kSharedErrorState, function,
-              "gives one thread the error of another, so the finalizer thread can take or replace it");
+  host.accuse(
+      kinds::kSharedErrorState, function,
+      "gives one thread the error of another, so the finalizer thread can take or replace it");
 }
 
 bool take_from(Host& host, const Type& type, const void* place, ErrorText& text) {
@@ -59,7 +62,8 @@ bool take_from(Host& host, const Type& type, const void* place, ErrorText& text)
   if (host.probes_error_thread && channel.message != kNone && !channel.message_takes_error) {
     ErrorText seen;
     probe_other_thread(host, channel.message, seen);
-    if (!seen.view().empty() && seen.view() == text.view()) accuse_of_sharing(host, channel.message);
+    if (!seen.view().empty() && seen.view() == text.view())
+      accuse_of_sharing(host, channel.message);
   }
   return true;
 }

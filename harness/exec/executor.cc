@@ -47,7 +47,8 @@ const Run& Executor::run(const Program& program, RunOptions options) {
   }
   host.position.call = kNone;
   host.probes_error_thread = false;
-  for (int entry = 0; (entry = host.ledger.next_to_release()) != kNone;) release_handle(host, entry);
+  for (int entry = 0; (entry = host.ledger.next_to_release()) != kNone;)
+    release_handle(host, entry);
   host.callbacks.finish_program();
   host.loans.finish_program();
   host.ledger.clear();

@@ -44,7 +44,8 @@ constexpr const char* kUseAfterFree = "use-after-free";
 
 // Which of these an access out of bounds becomes depends on what happens to lie there.
 inline bool is_stray_access(std::string_view kind) {
-  return kind == kinds::kBufferOverflow || kind == kinds::kInvalidAccess || kind == kinds::kNullDereference;
+  return kind == kinds::kBufferOverflow || kind == kinds::kInvalidAccess ||
+         kind == kinds::kNullDereference;
 }
 
 inline bool is_corruption(std::string_view kind) { return kind.starts_with(kinds::kCorruptTensor); }

@@ -59,7 +59,8 @@ std::byte* GuardedPool::acquire(size_t size, size_t alignment) {
     slots.slots.emplace_back();
   }
   Slot& slot = slots.slots[slots.free.back()];
-  const std::span<std::byte> pages = pages_of({.size_class = size_class, .slot = slots.free.back()});
+  const std::span<std::byte> pages =
+      pages_of({.size_class = size_class, .slot = slots.free.back()});
   if (!slot.is_accessible && mprotect(pages.data(), pages.size(), PROT_READ | PROT_WRITE) != 0) {
     return nullptr;
   }

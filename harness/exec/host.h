@@ -29,7 +29,8 @@ struct Host {
 
   // Records a breach of contract by `function`. Only the first of a run counts.
   template <typename... Args>
-  Fault& accuse(const char* kind, int function, fmt::format_string<Args...> summary, Args&&... args) {
+  Fault& accuse(const char* kind, int function, fmt::format_string<Args...> summary,
+                Args&&... args) {
     if (!run.fault) {
       run.fault = {.kind = kind,
                    .function = function,

@@ -103,7 +103,8 @@ void* operator new[](size_t size, std::align_val_t alignment) {
 
 // Named by label, since the compiler has its own declaration of __cxa_throw.
 using Destructor = void (*)(void*);
-[[noreturn]] void sanitizer_throw(void*, std::type_info*, Destructor) asm("__interceptor___cxa_throw");
+[[noreturn]] void sanitizer_throw(void*, std::type_info*,
+                                  Destructor) asm("__interceptor___cxa_throw");
 [[noreturn]] void observed_throw(void*, std::type_info*, Destructor) asm("__cxa_throw");
 
 void observed_throw(void* exception, std::type_info* type, Destructor destructor) {

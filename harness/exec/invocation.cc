@@ -95,8 +95,10 @@ class Invocation {
   }
 
   void call_binding() {
-    const bool is_release = function_.releases != kNone && !writer_.consumed().empty() && !call_.misuse;
-    const int outer_release = std::exchange(host_.releasing, is_release ? writer_.consumed()[0] : kNone);
+    const bool is_release =
+        function_.releases != kNone && !writer_.consumed().empty() && !call_.misuse;
+    const int outer_release =
+        std::exchange(host_.releasing, is_release ? writer_.consumed()[0] : kNone);
     const int outer_function = host_.position.function.exchange(call_.function);
     host_.position.calls_started.store(host_.position.calls_started + 1, std::memory_order_relaxed);
 
@@ -132,7 +134,10 @@ class Invocation {
     if (host_.run.fault || host_.run.is_abandoned) return;
     Fault& fault = host_.accuse(kinds::kExceptionEscape, call_.function,
                                 "{} crosses the C boundary, which ends the host process: {}",
-                                interception.thrown_type() != nullptr ? demangle(interception.thrown_type()->name()) : "an exception", first_line(error_.view()));
+                                interception.thrown_type() != nullptr
+                                    ? demangle(interception.thrown_type()->name())
+                                    : "an exception",
+                                first_line(error_.view()));
     fault.stacks = {interception.throw_stack()};
     fault.out_of_memory = interception.out_of_memory();
   }
@@ -146,7 +151,8 @@ class Invocation {
     for (const int entry : writer_.consumed()) {
       if (!succeeded && !call_.misuse && function_.releases != kNone) {
         host_.accuse(kinds::kBorrowedHandle, host_.ledger[entry].made_by,
-                     "hands over a handle that {} refuses: {}", function_.name, first_line(error_.view()));
+                     "hands over a handle that {} refuses: {}", function_.name,
+                     first_line(error_.view()));
       }
       // Whether a failing call has consumed the handle is not known, and a leak is the safe guess.
       if (!succeeded && !call_.misuse) host_.run.is_leak_excused = true;
@@ -178,7 +184,8 @@ class Invocation {
 void invoke_and_record(Host& host, const Call& call, int subject, CallTrace* trace) {
   using Clock = std::chrono::steady_clock;
   Run& run = host.run;
-  const int index = subject == kNone ? host.position.call.load() : static_cast<int>(run.calls.size());
+  const int index =
+      subject == kNone ? host.position.call.load() : static_cast<int>(run.calls.size());
   if (subject != kNone) run.calls.emplace_back();
   const int outer_function = host.position.function.exchange(call.function);
   Runtime::operators().clear();
@@ -186,7 +193,8 @@ void invoke_and_record(Host& host, const Call& call, int subject, CallTrace* tra
   const Clock::time_point start = Clock::now();
   Invocation invocation(host, call, subject, index, trace);
   CallRecord record = invocation.perform();
-  record.microseconds = std::chrono::duration_cast<std::chrono::microseconds>(Clock::now() - start).count();
+  record.microseconds =
+      std::chrono::duration_cast<std::chrono::microseconds>(Clock::now() - start).count();
   run.calls[index] = record;
   host.position.function = outer_function;
 
@@ -202,25 +210,28 @@ void invoke_and_record(Host& host, const Call& call, int subject, CallTrace* tra
 }  // namespace
 
 void invoke(Host& host, const Call& call) {
-  invoke_and_record(host, call, kNone, host.is_diagnosing ? &host.run.trace.emplace_back() : nullptr);
+  invoke_and_record(host, call, kNone,
+                    host.is_diagnosing ? &host.run.trace.emplace_back() : nullptr);
 }
 
-Results invoke_on(Host& host, int function, int entry) {
+Results invoke_on(Host& host, int function, int entry, int owner) {
   const Call call{.function = function};
-  Invocation invocation(host, call, entry, kNone, nullptr);
+  Invocation invocation(host, call, entry, owner, nullptr);
   const bool probed = std::exchange(host.probes_error_thread, false);
   const Outcome outcome = invocation.perform().outcome;
   host.probes_error_thread = probed;
   return outcome == Outcome::Ok ? invocation.results() : Results();
 }
 
-int copy_handle(Host& host, int entry) {
+int copy_handle(Host& host, int entry, int owner) {
   if (entry == kNone) return kNone;
-  return invoke_on(host, host.api.handles[host.ledger[entry].handle].copy, entry).first_handle;
+  return invoke_on(host, host.api.handles[host.ledger[entry].handle].copy, entry, owner)
+      .first_handle;
 }
 
 void release_handle(Host& host, int entry) {
-  invoke_and_record(host, {.function = host.api.handles[host.ledger[entry].handle].release}, entry, nullptr);
+  invoke_and_record(host, {.function = host.api.handles[host.ledger[entry].handle].release}, entry,
+                    nullptr);
   forget(host, entry);
 }
 

@@ -10,11 +10,12 @@ namespace bindsan {
 // Makes a call of the program, and adds it to host.run.
 void invoke(Host& host, const Call& call);
 
-// Calls a function that takes just one handle, on the host's own account.
-Results invoke_on(Host& host, int function, int entry);
+// Calls a function that takes just one handle, on the host's own account. `owner` is the call of
+// the program that answers for what it allocates, if any.
+Results invoke_on(Host& host, int function, int entry, int owner = kNone);
 
 // A new owned handle to the same object, or kNone.
-int copy_handle(Host& host, int entry);
+int copy_handle(Host& host, int entry, int owner = kNone);
 
 // Releases an owned handle after all that depend on it, and adds the calls to host.run.
 void release_handle(Host& host, int entry);

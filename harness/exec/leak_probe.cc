@@ -25,6 +25,7 @@ constexpr size_t kMostStacks = 16;
 struct Survivors {
   size_t first_round_bytes = 0;
   std::vector<const void*> last_round;
+  size_t latest = 0;  // The order of the newest.
 };
 
 // Return addresses. Tensor storage has none.
@@ -32,7 +33,9 @@ std::vector<void*> allocating_frames(const void* memory) {
   std::vector<void*> frames(32);
   int thread = 0;
   const bool is_on_heap = __sanitizer_get_ownership(memory) != 0;
-  frames.resize(is_on_heap ? __asan_get_alloc_stack(const_cast<void*>(memory), frames.data(), frames.size(), &thread) : 0);
+  frames.resize(is_on_heap ? __asan_get_alloc_stack(const_cast<void*>(memory), frames.data(),
+                                                    frames.size(), &thread)
+                           : 0);
   for (void*& frame : frames) frame = static_cast<char*>(frame) + 1;
   return frames;
 }
@@ -48,7 +51,8 @@ bool is_reference_cycle(const Host& host, const std::map<int, Survivors>& by_cal
       Dl_info caller{};
       const std::vector<void*> frames = allocating_frames(memory);
       if (frames.size() <= kOwnFrames || dladdr(frames[kOwnFrames], &caller) == 0) continue;
-      if (caller.dli_sname != nullptr && mentions_any(demangle(caller.dli_sname), host.api.cycle_prefixes)) {
+      if (caller.dli_sname != nullptr &&
+          mentions_any(demangle(caller.dli_sname), host.api.cycle_prefixes)) {
         cycle_module = caller.dli_fbase;
       } else if (caller.dli_fbase == host.library.base()) {
         has_binding_memory = true;
@@ -63,8 +67,9 @@ Fault describe_leak(const Run& run, int call, const Survivors& survivors, size_t
   const bool failed = run.calls[call].outcome == Outcome::Error;
   Fault fault{.kind = failed ? kinds::kLeakOnError : kinds::kLeak,
               .function = run.calls[call].function,
-              .summary = fmt::format("each call that {} leaves {} behind, after all handles are released",
-                                     failed ? "fails" : "succeeds", counted(survivors.first_round_bytes, "byte")),
+              .summary = fmt::format(
+                  "each call that {} leaves {} behind, after all handles are released",
+                  failed ? "fails" : "succeeds", counted(survivors.first_round_bytes, "byte")),
               .call = std::cmp_less(call, program_calls) ? call : kNone};
   for (const void* memory : survivors.last_round | std::views::take(kMostStacks)) {
     fault.stacks.push_back(make_stack("allocated", allocating_frames(memory)));
@@ -88,7 +93,8 @@ std::optional<Fault> find_leak(Executor& executor, const Program& program, int r
   run_round(kFirstRound);
   const std::vector<Callbacks::Pending> deleters = executor.host().callbacks.pending_deleters();
   const auto deadline = std::chrono::steady_clock::now() + kLongestProbe;
-  for (int i = 0; i < rounds_between && std::chrono::steady_clock::now() < deadline; ++i) run_round(0);
+  for (int i = 0; i < rounds_between && std::chrono::steady_clock::now() < deadline; ++i)
+    run_round(0);
   run_round(kLastRound);
   if (run.fault) return run.fault;
 
@@ -97,18 +103,23 @@ std::optional<Fault> find_leak(Executor& executor, const Program& program, int r
     Survivors& survivors = by_call[allocation.call];
     if (allocation.round == kFirstRound) survivors.first_round_bytes += allocation.size;
     if (allocation.round == kLastRound) survivors.last_round.push_back(memory);
+    survivors.latest = std::max(survivors.latest, allocation.order);
   }
 
-  if (is_reference_cycle(executor.host(), by_call)) return std::nullopt;
-
-  // What leaks holds on to the objects that it was made from, so the latest call is the cause.
-  for (auto entry = by_call.rbegin(); entry != by_call.rend(); ++entry) {
-    const auto& [call, survivors] = *entry;
-    if (survivors.first_round_bytes > 0 && !survivors.last_round.empty() && call < std::ssize(run.calls)) {
-      Fault fault = describe_leak(run, call, survivors, program.calls.size());
-      fault.out_of_memory = fault.call != kNone && program.calls[call].failing_allocation > 0;
-      return fault;
-    }
+  std::erase_if(by_call, [&](const auto& entry) {
+    const auto& [call, survivors] = entry;
+    return survivors.first_round_bytes == 0 || survivors.last_round.empty() ||
+           call >= std::ssize(run.calls);
+  });
+  if (!by_call.empty()) {
+    if (is_reference_cycle(executor.host(), by_call)) return std::nullopt;
+    // What leaks holds on to the objects that it was made from, so the newest survivor is the
+    // cause.
+    const auto& [call, survivors] =
+        *std::ranges::max_element(by_call, {}, [](const auto& e) { return e.second.latest; });
+    Fault fault = describe_leak(run, call, survivors, program.calls.size());
+    fault.out_of_memory = fault.call != kNone && program.calls[call].failing_allocation > 0;
+    return fault;
   }
   const auto missed = std::ranges::find_if(deleters, [](const auto& d) { return !*d.has_run; });
   if (missed == deleters.end()) return std::nullopt;

@@ -30,7 +30,8 @@ int Ledger::entry_of(int variable) const {
 }
 
 int Ledger::owner_of(int handle, uint64_t value) const {
-  return newest([&](const Entry& e) { return e.is_owned && e.value == value && e.handle == handle; });
+  return newest(
+      [&](const Entry& e) { return e.is_owned && e.value == value && e.handle == handle; });
 }
 
 int Ledger::dependent_of(int entry) const {

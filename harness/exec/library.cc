@@ -8,13 +8,15 @@
 #include <cstring>
 
 #include "harness/support/error.h"
+#include "harness/support/text.h"
 
 namespace bindsan {
 namespace {
 
 void* read_slot(const void* table, uint32_t offset) {
   void* function = nullptr;
-  std::memcpy(static_cast<void*>(&function), static_cast<const char*>(table) + offset, sizeof function);
+  std::memcpy(static_cast<void*>(&function), static_cast<const char*>(table) + offset,
+              sizeof function);
   return function;
 }
 
@@ -25,7 +27,8 @@ const void* open_table(const FunctionTable& table, void* library, const std::str
     result = reinterpret_cast<const void* (*)(int64_t)>(select)(table.version);
   }
   if (result == nullptr) {
-    throw InputError("{}: {} gives no function table of version {}", path, table.entry, table.version);
+    throw InputError("{}: {} gives no function table of version {}", path, table.entry,
+                     table.version);
   }
   return result;
 }
@@ -34,15 +37,25 @@ const void* open_table(const FunctionTable& table, void* library, const std::str
 
 void* open_library(const std::string& path, bool allows_unresolved) {
   void* library = dlopen(path.c_str(), allows_unresolved ? RTLD_LAZY : RTLD_NOW);
-  if (library == nullptr) throw InputError("{}: cannot be loaded: {}", path, dlerror());
-  return library;
+  if (library != nullptr) return library;
+  constexpr std::string_view kUndefined = "undefined symbol: ";
+  const std::string problem = dlerror();
+  const size_t at = problem.find(kUndefined);
+  const std::string symbol = at == std::string::npos ? "" : problem.substr(at + kUndefined.size());
+  if (!symbol.starts_with("_Z")) throw InputError("{}: cannot be loaded: {}", path, problem);
+  throw InputError(
+      "{}: cannot be loaded: nothing defines {}. It was built for another C++ ABI or another "
+      "version of a library than the one that loads with it",
+      path, demangle(symbol.c_str()));
 }
 
 Library::Library(const Api& api, const std::string& path) : entries_(api.functions.size()) {
   void* library = open_library(path, api.has_imports);
   link_map* map = nullptr;
   Dl_info info{};
-  if (dlinfo(library, RTLD_DI_LINKMAP, static_cast<void*>(&map)) == 0 && dladdr(map->l_ld, &info) != 0) base_ = info.dli_fbase;
+  if (dlinfo(library, RTLD_DI_LINKMAP, static_cast<void*>(&map)) == 0 &&
+      dladdr(map->l_ld, &info) != 0)
+    base_ = info.dli_fbase;
   const void* table = api.table ? open_table(*api.table, library, path) : nullptr;
   for (size_t i = 0; i < entries_.size(); ++i) {
     const Function& function = api.functions[i];
@@ -52,7 +65,8 @@ Library::Library(const Api& api, const std::string& path) : entries_(api.functio
     if (entries_[i].address == nullptr) {
       throw InputError("{}: has no function {}; scan it again", path, function.name);
     }
-    if (function.is_callable()) prepare(entries_[i].signature, function.params, function.result.type);
+    if (function.is_callable())
+      prepare(entries_[i].signature, function.params, function.result.type);
   }
   read_codes(api);
 }
@@ -80,8 +94,10 @@ ffi_type* Library::ffi_type_of(const Type& type) {
       return &record.type;
     }
     default: {
-      const std::array with_sign = {&ffi_type_sint8, &ffi_type_sint16, &ffi_type_sint32, &ffi_type_sint64};
-      const std::array without = {&ffi_type_uint8, &ffi_type_uint16, &ffi_type_uint32, &ffi_type_uint64};
+      const std::array with_sign = {&ffi_type_sint8, &ffi_type_sint16, &ffi_type_sint32,
+                                    &ffi_type_sint64};
+      const std::array without = {&ffi_type_uint8, &ffi_type_uint16, &ffi_type_uint32,
+                                  &ffi_type_uint64};
       return (type.is_signed ? with_sign : without).at(std::countr_zero(type.size));
     }
   }
@@ -90,7 +106,8 @@ ffi_type* Library::ffi_type_of(const Type& type) {
 void Library::prepare(Signature& signature, std::span<const Param> params, const Type& result) {
   for (const Param& param : params) {
     // An error parameter is described by what it points to.
-    signature.params.push_back(param.source == Source::Error ? &ffi_type_pointer : ffi_type_of(param.type));
+    signature.params.push_back(param.source == Source::Error ? &ffi_type_pointer
+                                                             : ffi_type_of(param.type));
   }
   if (ffi_prep_cif(&signature.interface, FFI_DEFAULT_ABI, params.size(), ffi_type_of(result),
                    signature.params.data()) != FFI_OK) {

@@ -1,6 +1,7 @@
 #include "harness/exec/loans.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace bindsan {
 
@@ -18,7 +19,11 @@ int Loans::add(const Loan& loan) {
 }
 
 std::byte* Loans::lend(Loan loan) {
-  loan.memory = pool_.acquire(loan.size);
+  // Any other block is aligned by its size, but bytes may be meant for something wider.
+  const Type& type = loan.param->type;
+  const bool is_bytes = type.kind == Kind::Array && type.element().size == 1;
+  const size_t alignment = is_bytes ? std::min(std::bit_floor(loan.size | 1), sizeof(double)) : 1;
+  loan.memory = pool_.acquire(loan.size, alignment);
   if (loan.memory != nullptr) add(loan);
   return loan.memory;
 }
@@ -27,7 +32,9 @@ void Loans::end(int loan) {
   Loan& ended = loans_[loan];
   if (ended.has_ended) return;
   ended.has_ended = true;
-  if (ended.memory != nullptr) pool_.revoke(ended.memory, protects_pages_);
+  if (ended.memory != nullptr) {
+    pool_.revoke(ended.memory, protects_pages_ || ended.until != Lifetime::Until::Return);
+  }
 }
 
 void Loans::end(Lifetime::Until until, int holder, int first) {

@@ -24,7 +24,7 @@ struct Loan {
 
 class Loans {
  public:
-  // With `protects_pages`, ended loans are also closed to uninstrumented code.
+  // With `protects_pages`, even loans that end with their call are closed to uninstrumented code.
   void start_program(bool protects_pages) { protects_pages_ = protects_pages; }
   // Takes everything back, except memory whose deleter is still to run.
   void finish_program();

@@ -11,7 +11,8 @@ int64_t load_integer(const void* place, const Type& type) {
   uint64_t bits = 0;
   std::memcpy(&bits, place, type.size);
   const uint32_t unused = 64 - (8 * type.size);
-  return type.is_signed ? static_cast<int64_t>(bits << unused) >> unused : static_cast<int64_t>(bits);
+  return type.is_signed ? static_cast<int64_t>(bits << unused) >> unused
+                        : static_cast<int64_t>(bits);
 }
 
 void store_integer(void* place, size_t size, int64_t value) { std::memcpy(place, &value, size); }
@@ -56,7 +57,8 @@ std::optional<int64_t> Record::integer(int param) {
     type = &type->element();
     place = load_pointer(place);
   }
-  const bool is_integer = type->kind == Kind::Int || type->kind == Kind::Bool || type->kind == Kind::Code;
+  const bool is_integer =
+      type->kind == Kind::Int || type->kind == Kind::Bool || type->kind == Kind::Code;
   return is_integer && place != nullptr ? std::optional(load_integer(place, *type)) : std::nullopt;
 }
 
@@ -77,7 +79,8 @@ std::optional<int64_t> Record::item_size(int param) {
 }
 
 std::optional<int64_t> Record::query(int function, int param) {
-  if (params_[param].type.kind != Kind::Handle || members_[param].entry == kNone) return std::nullopt;
+  if (params_[param].type.kind != Kind::Handle || members_[param].entry == kNone)
+    return std::nullopt;
   return invoke_on(host_, function, members_[param].entry).first_integer;
 }
 

@@ -35,11 +35,13 @@ bool is_unwritten(const Type& type, const void* place) {
          std::ranges::all_of(bytes, [](std::byte byte) { return byte == kUnwrittenByte; });
 }
 
-// This file is not instrumented, but AddressSanitizer checks the whole range given to memchr.
+// This file is not instrumented, but AddressSanitizer checks the range that memchr reads.
 void touch(const std::byte* memory, size_t size) {
-  for (const std::byte* end = memory + size; memory < end; ++memory) {
-    memory = static_cast<const std::byte*>(std::memchr(memory, 0x5a, end - memory));
-    if (memory == nullptr) return;
+  const std::byte* end = memory + size;
+  while (memory < end) {
+    // Volatile, or the search would be optimised away.
+    const void* volatile found = std::memchr(memory, 0x5a, end - memory);
+    memory = found == nullptr ? end : static_cast<const std::byte*>(found) + 1;
   }
 }
 
@@ -57,17 +59,20 @@ void release_memory(Host& host, const MemoryRelease& how, void* memory, void* al
 }
 
 void ResultReader::release(const Output& output, const MemoryRelease& how, void* memory) {
-  release_memory(host_, how, memory,
-                 how.allocator == kNone ? nullptr : load_pointer(output.record[how.allocator].place));
+  release_memory(
+      host_, how, memory,
+      how.allocator == kNone ? nullptr : load_pointer(output.record[how.allocator].place));
 }
 
 void ResultReader::read_call(Record& arguments, const void* result) {
   const Param& returned = host_.api.functions[function_].result;
   if (returned.source == Source::Program) {
-    read_value({.record = arguments, .param = returned, .is_single = returned.type.kind == Kind::Handle},
-               returned.type, result);
+    read_value(
+        {.record = arguments, .param = returned, .is_single = returned.type.kind == Kind::Handle},
+        returned.type, result);
   }
-  for (size_t i = 0; i < arguments.params().size() && !host_.run.fault; ++i) read_output(arguments, i);
+  for (size_t i = 0; i < arguments.params().size() && !host_.run.fault; ++i)
+    read_output(arguments, i);
 }
 
 void ResultReader::read_output(Record& arguments, size_t index) {
@@ -80,7 +85,8 @@ void ResultReader::read_output(Record& arguments, size_t index) {
                     type.members.back().type, array.elements, array.count);
     }
   } else if (param.source == Source::Output && type.kind == Kind::Array) {
-    read_elements({.record = arguments, .param = param}, type, load_pointer(member.place), member.count);
+    read_elements({.record = arguments, .param = param}, type, load_pointer(member.place),
+                  member.count);
   } else if (param.source == Source::Output) {
     read_value({.record = arguments,
                 .param = param,
@@ -121,7 +127,8 @@ void ResultReader::read_value(const Output& output, const Type& type, const void
       }
       break;
     case Kind::Pointer:
-      if (const std::byte* pointee = load_pointer(place)) read_value(beyond, type.element(), pointee);
+      if (const std::byte* pointee = load_pointer(place))
+        read_value(beyond, type.element(), pointee);
       break;
     case Kind::Array:
       read_array(beyond, type, load_pointer(place));
@@ -129,8 +136,9 @@ void ResultReader::read_value(const Output& output, const Type& type, const void
     case Kind::Struct: {
       Record fields(host_, type.members, const_cast<void*>(place));
       for (size_t i = 0; i < type.members.size(); ++i) {
-        read_value({.record = fields, .param = type.members[i], .is_prefilled = output.is_prefilled},
-                   type.members[i].type, fields[i].place);
+        read_value(
+            {.record = fields, .param = type.members[i], .is_prefilled = output.is_prefilled},
+            type.members[i].type, fields[i].place);
       }
       break;
     }
@@ -183,12 +191,14 @@ int ResultReader::read_handle(const Output& output, const Type& type, uint64_t v
   const HandleType& handle = host_.api.handles[type.handle];
   const bool is_owned = type.ownership == Ownership::Owned && handle.release != kNone;
   if (is_owned && is_on_this_stack(value)) {
-    host_.accuse(kinds::kBorrowedHandle, function_,
-                 "hands over a {} that lies on the stack; the host will release it after it is gone",
-                 handle.name);
+    host_.accuse(
+        kinds::kBorrowedHandle, function_,
+        "hands over a {} that lies on the stack; the host will release it after it is gone",
+        handle.name);
     return kNone;
   }
-  const int owner = is_owned && !handle.is_shared ? host_.ledger.owner_of(type.handle, value) : kNone;
+  const int owner =
+      is_owned && !handle.is_shared ? host_.ledger.owner_of(type.handle, value) : kNone;
   if (owner != kNone) {
     host_.accuse(kinds::kDoubleOwnership, function_,
                  "hands over a {} that the host already owns, from {}; it will be released twice",
@@ -196,20 +206,23 @@ int ResultReader::read_handle(const Output& output, const Type& type, uint64_t v
     return kNone;
   }
   if (trace_ != nullptr) ++trace_->handles;
-  const int entry = host_.ledger.add({.value = value,
-                                      .handle = type.handle,
-                                      .made_by = function_,
-                                      .parent = type.parent >= 0 ? output.record[type.parent].entry : kNone,
-                                      .is_owned = is_owned});
+  const int entry =
+      host_.ledger.add({.value = value,
+                        .handle = type.handle,
+                        .made_by = function_,
+                        .parent = type.parent >= 0 ? output.record[type.parent].entry : kNone,
+                        .is_owned = is_owned});
   if (results_.first_handle == kNone) results_.first_handle = entry;
   return entry;
 }
 
 void ResultReader::name(const Output& output, int handle, int entry) {
   const Function& function = host_.api.functions[function_];
-  if (!output.is_single && (!function.listed_results || function.listed_results->handle != handle)) return;
+  if (!output.is_single && (!function.listed_results || function.listed_results->handle != handle))
+    return;
   const size_t index = output.is_single ? singles_++ : function.single_results.size() + listed_++;
-  if (index < variables_.size() && variables_[index] != kNone) host_.ledger.bind(variables_[index], entry);
+  if (index < variables_.size() && variables_[index] != kNone)
+    host_.ledger.bind(variables_[index], entry);
 }
 
 }  // namespace bindsan

@@ -33,13 +33,14 @@ class ResultReader {
   struct Output {
     Record& record;
     const Param& param;
-    bool is_single = false;    // One of Function::single_results.
+    bool is_single = false;     // One of Function::single_results.
     bool is_prefilled = false;  // With kUnwrittenByte.
   };
 
   void read_output(Record& arguments, size_t index);
   void read_value(const Output& output, const Type& type, const void* place);
-  void read_elements(const Output& output, const Type& array, const std::byte* elements, size_t count);
+  void read_elements(const Output& output, const Type& array, const std::byte* elements,
+                     size_t count);
   void read_array(const Output& output, const Type& type, std::byte* elements);
   void read_number(const Type& type, const void* place);
   int read_handle(const Output& output, const Type& type, uint64_t value);

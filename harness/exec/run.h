@@ -48,7 +48,7 @@ struct Run {
   std::optional<Fault> fault;
   bool is_abandoned = false;     // A callback could not do what a correct host would.
   bool is_leak_excused = false;  // The host has dropped a handle that it may still have owned.
-  bool may_leak = false;  // More memory is in use than before, or a deleter has not run.
+  bool may_leak = false;         // More memory is in use than before, or a deleter has not run.
 };
 
 // Where a run is. It may lie in shared memory, where it outlives a crash.

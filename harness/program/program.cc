@@ -16,7 +16,8 @@ Value Value::of_literal(const Literal& literal) {
 
 bool Value::operator==(const Value& other) const {
   return tag == other.tag && integer == other.integer && text == other.text &&
-         items == other.items && std::bit_cast<uint64_t>(real) == std::bit_cast<uint64_t>(other.real);
+         items == other.items &&
+         std::bit_cast<uint64_t>(real) == std::bit_cast<uint64_t>(other.real);
 }
 
 std::vector<int> variables_of(const Api& api, const Call& call) {
@@ -69,7 +70,8 @@ bool has_large_number(const Api& api, const Program& program) {
   bool found = false;
   for (const Call& call : program.calls) {
     walk_arguments(api, call, [&](const Type& type, const Value& value) {
-      const double size = std::abs(type.kind == Kind::Int ? static_cast<double>(value.integer) : value.real);
+      const double size =
+          std::abs(type.kind == Kind::Int ? static_cast<double>(value.integer) : value.real);
       found = found || !(size < kLarge) || (size > 0 && size < kTiny);
     });
   }

@@ -12,7 +12,8 @@ namespace bindsan {
 
 // An argument. Its Type gives it meaning:
 //   Int    a bool, an integer, or the index of a code or a file
-//   List   an array, the fields of a struct, or for a callback, none or one handle to return
+//   List   an array, the fields of a struct (fewer in an older version),
+//          or for a callback, none or one handle to return
 // A pointer to one value is held as that value, or as Null.
 struct Value {
   enum class Tag : uint8_t { Null, Int, Float, Text, Variable, List };

@@ -32,8 +32,9 @@ Tag tag_for(Kind kind) {
   }
 }
 
-std::string check_shared_counts(const std::vector<Param>& params, const std::vector<Value>& values) {
-  for (size_t i = 0; i < params.size(); ++i) {
+std::string check_shared_counts(const std::vector<Param>& params,
+                                const std::vector<Value>& values) {
+  for (size_t i = 0; i < values.size(); ++i) {
     const Type* array = counted_array(params[i]);
     if (array == nullptr || values[i].is_null()) continue;
     if (std::ssize(values[i].items) > params[array->length.param].type.max) {
@@ -68,7 +69,8 @@ bool Scope::has_owned_dependent(int variable) const {
 
 bool Scope::fits(int variable, const Type& type) const {
   const Variable& v = variables_[variable];
-  return v.is_live && v.handle == type.handle && (type.variant == kNone || type.variant == v.variant) &&
+  return v.is_live && v.handle == type.handle &&
+         (type.variant == kNone || type.variant == v.variant) &&
          (type.ownership == Ownership::Borrowed || (v.is_owned && !has_owned_dependent(variable)));
 }
 
@@ -76,8 +78,10 @@ std::string Scope::check_handle(const Type& type, const Value& value, bool misus
   if (!is_defined(value.variable())) return "the variable is not defined";
   if (misuse || fits(value.variable(), type)) return "";
   const Variable& variable = variables_[value.variable()];
-  if (!variable.is_live) return "the handle has been released (write 'misuse' first if that is meant)";
-  if (variable.handle != type.handle || (type.variant != kNone && type.variant != variable.variant)) {
+  if (!variable.is_live)
+    return "the handle has been released (write 'misuse' first if that is meant)";
+  if (variable.handle != type.handle ||
+      (type.variant != kNone && type.variant != variable.variant)) {
     return "the handle is no " + api_->handle_name(type);
   }
   return variable.is_owned ? "a handle that depends on this one is still alive"
@@ -91,14 +95,16 @@ std::string Scope::check_list(const Type& type, const Value& value, bool misuse)
     if (value.items.empty()) {
       return callback_needs_handle(type) ? "the callback needs a handle to return" : "";
     }
-    if (value.items.size() > 1 || returned.kind != Kind::Handle) return "the callback returns no handle";
+    if (value.items.size() > 1 || returned.kind != Kind::Handle)
+      return "the callback returns no handle";
     returned.ownership = Ownership::Borrowed;  // What it returns is a copy.
     return check_value(returned, value.items.front(), false);
   }
   if (const auto length = type.length.constant(); length && *length != std::ssize(value.items)) {
     return fmt::format("the array must have {} elements", *length);
   }
-  if (type.length.from == Length::From::Expression && !type.length.constant() && value.items.empty()) {
+  if (type.length.from == Length::From::Expression && !type.length.constant() &&
+      value.items.empty()) {
     return "the array needs at least one element to repeat";
   }
   for (const Value& item : value.items) {
@@ -125,10 +131,12 @@ std::string Scope::check_value(const Type& type, const Value& value, bool misuse
 
 std::string Scope::check_record(const std::vector<Param>& params, const std::vector<Value>& values,
                                 bool misuse) const {
-  if (values.size() != params.size()) return "wrong number of values";
-  for (size_t i = 0; i < params.size(); ++i) {
+  const bool is_older = values.size() < params.size() && params[values.size()].starts_version;
+  if (values.size() != params.size() && !is_older) return "wrong number of values";
+  for (size_t i = 0; i < values.size(); ++i) {
     if (params[i].source != Source::Program) continue;
-    if (const std::string problem = check_value(params[i].type, values[i], misuse); !problem.empty()) {
+    if (const std::string problem = check_value(params[i].type, values[i], misuse);
+        !problem.empty()) {
       return fmt::format("'{}': {}", params[i].name, problem);
     }
   }

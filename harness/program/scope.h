@@ -29,6 +29,7 @@ class Scope {
 
   const std::vector<Variable>& variables() const { return variables_; }
   bool is_defined(int variable) const;
+  bool is_live(int variable) const { return is_defined(variable) && variables_[variable].is_live; }
   // Whether a correct host could pass the variable as a handle of that type now.
   bool fits(int variable, const Type& type) const;
 

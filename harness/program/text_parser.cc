@@ -35,7 +35,8 @@ class Parser {
     accept("\xef\xbb\xbf");  // A byte order mark.
     if (accept("bindsan ")) {
       if (const auto version = number<int64_t>(); version != kFormatVersion) {
-        fail("the program has version {}, and this bindsan reads version {}", version, kFormatVersion);
+        fail("the program has version {}, and this bindsan reads version {}", version,
+             kFormatVersion);
       }
     }
     Program program;
@@ -82,7 +83,9 @@ class Parser {
             })};
   }
 
-  bool accept_word(std::string_view expected) { return peek_word() == expected && accept(expected); }
+  bool accept_word(std::string_view expected) {
+    return peek_word() == expected && accept(expected);
+  }
 
   std::string_view word() {
     const std::string_view result = peek_word();
@@ -138,7 +141,8 @@ class Parser {
     if (!function.is_callable()) fail("{} is skipped: {}", name, function.skip_reason);
     call.args = record(function.params, ")");
     for (const std::string_view result : results) call.results.push_back(define(result));
-    if (const std::string problem = scope_.check(call); !problem.empty()) fail("{}: {}", name, problem);
+    if (const std::string problem = scope_.check(call); !problem.empty())
+      fail("{}: {}", name, problem);
     scope_.apply(call);
     return call;
   }
@@ -155,6 +159,10 @@ class Parser {
     std::vector<Value> values(params.size());
     bool is_first = true;
     for (size_t i = 0; i < params.size(); ++i) {
+      if (params[i].starts_version && accept(close)) {
+        values.resize(i);
+        return values;
+      }
       if (params[i].source != Source::Program) continue;
       if (accept(close)) fail("there is no value for '{}'", params[i].name);
       if (!std::exchange(is_first, false)) expect(",");
@@ -183,8 +191,9 @@ class Parser {
     constexpr int kHexadecimal = 16;
     const char kind = rest_.empty() ? ' ' : rest_.front();
     uint8_t byte = kind == 'n' ? '\n' : kind;
-    const bool is_hex = kind == 'x' && rest_.size() > 2 &&
-                        std::from_chars(&rest_[1], &rest_[1] + 2, byte, kHexadecimal).ptr == &rest_[1] + 2;
+    const bool is_hex =
+        kind == 'x' && rest_.size() > 2 &&
+        std::from_chars(&rest_[1], &rest_[1] + 2, byte, kHexadecimal).ptr == &rest_[1] + 2;
     if (!is_hex && kind != 'n' && kind != '"' && kind != '\\') fail_expecting(R"(n, xNN, " or \)");
     rest_.remove_prefix(is_hex ? 3 : 1);
     return static_cast<char>(byte);
@@ -205,7 +214,8 @@ class Parser {
   Value code(const CodeSet& set) {
     const std::string_view name = word();
     const int index = index_by_name(set.codes, name);
-    if (index == kNone) fail("'{}' is no {}: {}", name, set.name, fmt::join(names_of(set.codes), ", "));
+    if (index == kNone)
+      fail("'{}' is no {}: {}", name, set.name, fmt::join(names_of(set.codes), ", "));
     return Value::of_int(index);
   }
 

@@ -49,7 +49,8 @@ class Writer {
     if (variable >= std::ssize(names_)) names_.resize(variable + 1);
     int number = 0;
     for (const Name& other : names_) {
-      if (other.handle != kNone && api_.handles[other.handle].prefix == api_.handles[handle].prefix) {
+      if (other.handle != kNone &&
+          api_.handles[other.handle].prefix == api_.handles[handle].prefix) {
         ++number;
       }
     }
@@ -70,7 +71,7 @@ class Writer {
   void write_record(const std::vector<Param>& params, const std::vector<Value>& values,
                     bool with_names) {
     bool is_first = true;
-    for (size_t i = 0; i < params.size(); ++i) {
+    for (size_t i = 0; i < values.size(); ++i) {
       if (params[i].source != Source::Program) continue;
       if (!std::exchange(is_first, false)) text_ += ", ";
       if (with_names) text_ += params[i].name + ": ";

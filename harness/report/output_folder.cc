@@ -49,7 +49,8 @@ OutputFolder::OutputFolder(fs::path path) : path_(std::move(path)) {
   std::error_code error;
   fs::create_directories(path_, error);
   if (!error && access(path_.c_str(), W_OK) != 0) error.assign(errno, std::generic_category());
-  if (error) throw InputError("{}: cannot write to the output folder: {}", path_.string(), error.message());
+  if (error)
+    throw InputError("{}: cannot write to the output folder: {}", path_.string(), error.message());
   lock_ = Descriptor(open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (flock(lock_.number(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
     throw InputError("{}: another bindsan is using this output folder", path_.string());
@@ -64,13 +65,15 @@ std::vector<fs::path> OutputFolder::saved_programs() const {
   std::vector<fs::path> paths;
   for (const char* folder : {"findings", "corpus"}) {
     if (!fs::is_directory(path_ / folder)) continue;
-    for (fs::path& file : list_files(path_ / folder, kProgramExtension)) paths.push_back(std::move(file));
+    for (fs::path& file : list_files(path_ / folder, kProgramExtension))
+      paths.push_back(std::move(file));
   }
   return paths;
 }
 
 void OutputFolder::save_corpus_entry(std::string_view program) const {
-  const fs::path file = path_ / "corpus" / fmt::format("{:016x}{}", hash_text(program), kProgramExtension);
+  const fs::path file =
+      path_ / "corpus" / fmt::format("{:016x}{}", hash_text(program), kProgramExtension);
   if (!fs::exists(file)) write_file(file, program);
 }
 
@@ -94,8 +97,10 @@ void OutputFolder::save_report(const std::vector<Finding>& findings, const Stats
                          {"functions_ok", stats.functions_ok},
                          {"crashes", stats.crashes},
                          {"unconfirmed", stats.unconfirmed},
-                         {"corpus", stats.corpus},{"never_succeeded", stats.never_succeeded}}}};
-  write_file(path_ / "findings.json", report.dump(1, ' ', false, Json::error_handler_t::replace) + "\n");
+                         {"corpus", stats.corpus},
+                         {"never_succeeded", stats.never_succeeded}}}};
+  write_file(path_ / "findings.json",
+             report.dump(1, ' ', false, Json::error_handler_t::replace) + "\n");
 }
 
 }  // namespace bindsan

@@ -19,7 +19,8 @@ std::string format_frame(const Frame& frame) {
   const std::string module = fs::path(frame.module).filename();
   if (frame.symbol.empty()) return fmt::format("{}+{:#x}", module, frame.offset);
   const std::string place =
-      frame.line == 0 ? module : fmt::format("{}:{}", fs::path(frame.file).filename().string(), frame.line);
+      frame.line == 0 ? module
+                      : fmt::format("{}:{}", fs::path(frame.file).filename().string(), frame.line);
   return fmt::format("{} ({})", short_symbol(frame.symbol), place);
 }
 
@@ -39,8 +40,10 @@ std::string format_stack(const Stack& stack) {
 
 std::string format_others(const std::set<std::string>& names) {
   constexpr size_t kShown = 3;
-  const std::string more = names.size() > kShown ? fmt::format(" and {} more", names.size() - kShown) : "";
-  return fmt::format("  {:9}  {}{}\n", "also via", fmt::join(names | std::views::take(kShown), ", "), more);
+  const std::string more =
+      names.size() > kShown ? fmt::format(" and {} more", names.size() - kShown) : "";
+  return fmt::format("  {:9}  {}{}\n", "also via",
+                     fmt::join(names | std::views::take(kShown), ", "), more);
 }
 
 std::string format_outputs(const CallTrace& call) {
@@ -48,24 +51,27 @@ std::string format_outputs(const CallTrace& call) {
   if (call.outcome == Outcome::Skipped) return "skipped";
   if (call.outcome == Outcome::Error) return call.error.empty() ? "error" : "error: " + call.error;
   std::string text = "ok";
-  for (const double number : call.numbers | std::views::take(kShown)) text += fmt::format(" {}", number);
-  for (const std::string& string : call.strings | std::views::take(kShown)) text += fmt::format(" {:?}", string);
+  for (const double number : call.numbers | std::views::take(kShown))
+    text += fmt::format(" {}", number);
+  for (const std::string& string : call.strings | std::views::take(kShown))
+    text += fmt::format(" {:?}", string);
   return std::max(call.numbers.size(), call.strings.size()) > kShown ? text + " ..." : text;
 }
 
 std::string format_counts(const Stats& stats) {
-  const auto rate = static_cast<size_t>(static_cast<double>(stats.calls) / std::max(stats.seconds, 0.001));
-  return fmt::format("{} ({}/s), {} of {} functions called, {} succeeded", counted(stats.calls, "call"),
-                     grouped(rate), grouped(stats.functions_called), grouped(stats.functions_total),
-                     grouped(stats.functions_ok));
+  const auto rate =
+      static_cast<size_t>(static_cast<double>(stats.calls) / std::max(stats.seconds, 0.001));
+  return fmt::format("{} ({}/s), {} of {} functions called, {} succeeded",
+                     counted(stats.calls, "call"), grouped(rate), grouped(stats.functions_called),
+                     grouped(stats.functions_total), grouped(stats.functions_ok));
 }
 
 }  // namespace
 
 std::string format_finding(const Finding& finding, const std::string& saved_as) {
-  std::string text = fmt::format("{} in {}  [{}, {}]\n  {}\n  {:9}  {}:{}\n", finding.kind, finding.function,
-                                 name_of(finding.blame), finding.id, finding.summary, "at", finding.file,
-                                 finding.line);
+  std::string text = fmt::format("{} in {}  [{}, {}]\n  {}\n  {:9}  {}:{}\n", finding.kind,
+                                 finding.function, name_of(finding.blame), finding.id,
+                                 finding.summary, "at", finding.file, finding.line);
   for (const Stack& stack : finding.stacks) text += format_stack(stack);
   if (!finding.other_functions.empty()) text += format_others(finding.other_functions);
   text += fmt::format("  {:9}  {}\n", "program", saved_as);
@@ -78,8 +84,9 @@ std::string format_finding(const Finding& finding, const std::string& saved_as) 
 std::string format_summary(const std::vector<Finding>& findings, const Stats& stats) {
   std::map<std::pair<Blame, std::string>, size_t> counts;
   for (const Finding& finding : findings) ++counts[{finding.blame, finding.kind}];
-  std::string text = fmt::format("{:.1f} s, {}, {}\n{}\n", stats.seconds, counted(stats.programs, "program"),
-                                 format_counts(stats), counted(findings.size(), "finding"));
+  std::string text =
+      fmt::format("{:.1f} s, {}, {}\n{}\n", stats.seconds, counted(stats.programs, "program"),
+                  format_counts(stats), counted(findings.size(), "finding"));
   for (const auto& [group, count] : counts) {
     text += fmt::format("{:6}  {} ({})\n", count, group.second, name_of(group.first));
   }
@@ -112,12 +119,15 @@ std::string format_model(const Api& api) {
     ++callable;
   }
   const size_t available = api.available_functions();
-  return printable(fmt::format("{}{}{} declared and exported: {} will be called, {} skipped. {} declared but not exported.\n",
-                               called, skipped, counted(available, "function"), grouped(callable),
-                               grouped(available - callable), grouped(api.functions.size() - available)));
+  return printable(
+      fmt::format("{}{}{} declared and exported: {} will be called, {} skipped. {} declared but "
+                  "not exported.\n",
+                  called, skipped, counted(available, "function"), grouped(callable),
+                  grouped(available - callable), grouped(api.functions.size() - available)));
 }
 
-ProgressLine::ProgressLine(std::FILE* stream) : stream_(stream), is_terminal_(isatty(fileno(stream)) != 0) {}
+ProgressLine::ProgressLine(std::FILE* stream)
+    : stream_(stream), is_terminal_(isatty(fileno(stream)) != 0) {}
 
 void ProgressLine::clear() {
   if (is_terminal_) fmt::print(stream_, "\r\x1b[K");
@@ -130,11 +140,13 @@ void ProgressLine::note(const std::string& line) {
 
 void ProgressLine::update(const Stats& stats, size_t findings) {
   constexpr double kLogSeconds = 10;
-  std::string line = fmt::format("{:.0f} s, {}, {}", stats.seconds, counted(findings, "finding"), format_counts(stats));
+  std::string line = fmt::format("{:.0f} s, {}, {}", stats.seconds, counted(findings, "finding"),
+                                 format_counts(stats));
   if (is_terminal_) {
     // A line that wraps could not be erased.
     winsize size{};
-    if (ioctl(fileno(stream_), TIOCGWINSZ, &size) == 0 && size.ws_col > 0) line = line.substr(0, size.ws_col - 1);
+    if (ioctl(fileno(stream_), TIOCGWINSZ, &size) == 0 && size.ws_col > 0)
+      line = line.substr(0, size.ws_col - 1);
     clear();
     fmt::print(stream_, "{}", line);
     std::fflush(stream_);

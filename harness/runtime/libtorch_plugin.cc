@@ -58,7 +58,8 @@ void warm_up() {
 }
 
 void reset() {
-  static const c10::impl::LocalDispatchKeySet initial_keys = c10::impl::tls_local_dispatch_key_set();
+  static const c10::impl::LocalDispatchKeySet initial_keys =
+      c10::impl::tls_local_dispatch_key_set();
   static const c10::AutogradState initial_autograd = c10::AutogradState::get_tls_state();
   static at::Generator generator = at::detail::getDefaultCPUGenerator();
   c10::impl::_force_tls_local_dispatch_key_set(initial_keys);
@@ -100,7 +101,8 @@ bool write_sample(const char* name, const char* path) {
 const char* bindsan_start_runtime(const BindsanHooks* host_hooks, BindsanRuntime* runtime) {
   constexpr int kBelowMinorVersion = 48;
   if (aoti_torch_abi_version() >> kBelowMinorVersion != TORCH_ABI_VERSION >> kBelowMinorVersion) {
-    return "it loads another version of libtorch than " TORCH_VERSION ", which bindsan was built for";
+    return "it loads another version of libtorch than " TORCH_VERSION
+           ", which bindsan was built for";
   }
   hooks = host_hooks;
   // An error costs 1,500 us with a back-trace, and 18 us without.

@@ -32,11 +32,11 @@ void unpack(std::string_view bytes, Members&... members) {
 
 // Use in namespace bindsan, with each member written as r.member.
 // NOLINTBEGIN(bugprone-macro-parentheses): Record is a type.
-#define BINDSAN_PACKED(Record, ...)                                  \
-  static void to_json(nlohmann::json& array, const Record& r) {      \
-    array = nlohmann::json::array({__VA_ARGS__});                    \
-  }                                                                  \
-  static void from_json(const nlohmann::json& array, Record& r) {    \
-    unpack_members(array, __VA_ARGS__);                              \
+#define BINDSAN_PACKED(Record, ...)                               \
+  static void to_json(nlohmann::json& array, const Record& r) {   \
+    array = nlohmann::json::array({__VA_ARGS__});                 \
+  }                                                               \
+  static void from_json(const nlohmann::json& array, Record& r) { \
+    unpack_members(array, __VA_ARGS__);                           \
   }
 // NOLINTEND(bugprone-macro-parentheses)

@@ -49,12 +49,14 @@ std::string_view first_line(std::string_view text) {
 }
 
 std::string demangle(const char* name) {
-  const std::unique_ptr<char, decltype(&std::free)> plain(abi::__cxa_demangle(name, nullptr, nullptr, nullptr), std::free);
+  const std::unique_ptr<char, decltype(&std::free)> plain(
+      abi::__cxa_demangle(name, nullptr, nullptr, nullptr), std::free);
   return plain ? plain.get() : name;
 }
 
 bool mentions_any(std::string_view text, const std::vector<std::string>& words) {
-  return std::ranges::any_of(words, [&](const std::string& word) { return text.find(word) != std::string_view::npos; });
+  return std::ranges::any_of(
+      words, [&](const std::string& word) { return text.find(word) != std::string_view::npos; });
 }
 
 std::string printable(std::string_view text) {

@@ -10,14 +10,18 @@
 namespace bindsan {
 namespace {
 
-bool is_release(const Api& api, const Call& call) { return api.functions[call.function].releases != kNone; }
+bool is_release(const Api& api, const Call& call) {
+  return api.functions[call.function].releases != kNone;
+}
 
 // The index of the call at fault, or kNone.
 int lifetime_culprit(const Api& api, const Program& program, const Fault& fault) {
   const std::vector<Call>& calls = program.calls;
-  const bool is_of_lifetime = fault.kind == kinds::kUseAfterFree || fault.kind == kinds::kDoubleFree ||
-                              fault.kind == kinds::kInvalidAccess || fault.kind == kinds::kNullDereference;
-  if (!is_of_lifetime || fault.breaks_contract || fault.out_of_memory || std::ranges::any_of(calls, &Call::misuse)) {
+  const bool is_of_lifetime =
+      fault.kind == kinds::kUseAfterFree || fault.kind == kinds::kDoubleFree ||
+      fault.kind == kinds::kInvalidAccess || fault.kind == kinds::kNullDereference;
+  if (!is_of_lifetime || fault.breaks_contract || fault.out_of_memory ||
+      std::ranges::any_of(calls, &Call::misuse)) {
     return kNone;
   }
   const int end = fault.call == kNone ? static_cast<int>(calls.size()) : fault.call;
@@ -57,8 +61,8 @@ bool may_be_lifetime_bug(const Api& api, const Program& program, const Fault& fa
 void attribute_lifetime_bug(const Api& api, const Program& program, Fault& fault) {
   const int call = lifetime_culprit(api, program, fault);
   if (call == kNone) return;
-  fault.summary = fmt::format("once one of its handles is released, {} {}", api.functions[fault.function].name,
-                              fault.summary);
+  fault.summary = fmt::format("once one of its handles is released, {} {}",
+                              api.functions[fault.function].name, fault.summary);
   fault.function = program.calls[call].function;
   fault.breaks_contract = true;
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 #include "harness/support/hash.h"
 #include "harness/support/layout.h"
@@ -12,12 +13,19 @@
 namespace bindsan {
 namespace {
 
-bool is_plumbing(const Frame& frame) {
-  constexpr auto kModules = std::to_array<std::string_view>(
-      {"bindsan-", "libbindsan-", "libc.so", "libm.so", "libstdc++", "libgcc_s", "libffi", "ld-linux"});
+bool is_system_module(const Frame& frame) {
+  constexpr auto kModules =
+      std::to_array<std::string_view>({"bindsan-", "libbindsan-", "libc.so", "libm.so", "libstdc++",
+                                       "libgcc_s", "libffi", "ld-linux"});
   const std::string module = fs::path(frame.module).filename();
-  return module.empty() || frame.file.find("/include/c++/") != std::string::npos || frame.symbol == "__clang_call_terminate" ||
-         std::ranges::any_of(kModules, [&](std::string_view name) { return module.starts_with(name); });
+  return module.empty() || std::ranges::any_of(kModules, [&](std::string_view name) {
+           return module.starts_with(name);
+         });
+}
+
+bool is_plumbing(const Frame& frame) {
+  return is_system_module(frame) || frame.file.find("/include/c++/") != std::string::npos ||
+         frame.symbol == "__clang_call_terminate";
 }
 
 bool is_reading_results(const Frame& frame) {
@@ -38,7 +46,8 @@ class Diagnoser {
     std::erase_if(stacks_, [](const Stack& stack) { return stack.frames.empty(); });
     if (is_leak(fault.kind) && !stacks_.empty()) {
       // Of all that survives, the binding's own allocation holds the rest.
-      const auto own = std::ranges::find_if(stacks_, [&](const Stack& s) { return starts_in_binding(s); });
+      const auto own =
+          std::ranges::find_if(stacks_, [&](const Stack& s) { return starts_in_binding(s); });
       stacks_ = {own != stacks_.end() ? *own : stacks_.front()};
     }
   }
@@ -51,14 +60,17 @@ class Diagnoser {
                     .summary = fault_.summary,
                     .file = function.file,
                     .line = function.line,
-                    .stacks = stacks_};
+                    .stacks = stacks_,
+                    .site = site(),
+                    .out_of_memory = fault_.out_of_memory};
     if (fault_.out_of_memory) finding.summary = "when memory runs out, " + finding.summary;
     if (const Frame* frame = nearest_source_frame()) {
       finding.file = frame->file;
       finding.line = frame->line;
     }
     constexpr int kIdBits = 48;
-    finding.id = fmt::format("{:012x}", hash_pair(hash_text(signature(finding)), 0) >> (64 - kIdBits));
+    finding.id =
+        fmt::format("{:012x}", hash_pair(hash_text(signature(finding)), 0) >> (64 - kIdBits));
     return finding;
   }
 
@@ -72,7 +84,8 @@ class Diagnoser {
   // binding answers for.
   bool passes_through_kernel(const Stack& stack) const {
     return std::ranges::any_of(stack.frames, [&](const Frame& frame) {
-      return (frame.line == 0 || !is_in_binding(frame)) && mentions_any(frame.symbol, api_.kernel_prefixes);
+      return (frame.line == 0 || !is_in_binding(frame)) &&
+             mentions_any(frame.symbol, api_.kernel_prefixes);
     });
   }
 
@@ -92,18 +105,29 @@ class Diagnoser {
     if (std::ranges::none_of(crashed, in_binding)) return true;
     if (stacks_.empty()) return false;
     // Memory that the binding freed, or allocated too small, was not passed on faithfully.
-    if (std::any_of(stacks_.begin() + 1, stacks_.end(), [&](const Stack& s) { return starts_in_binding(s); })) {
+    if (std::any_of(stacks_.begin() + 1, stacks_.end(),
+                    [&](const Stack& s) { return starts_in_binding(s); })) {
       return false;
     }
-    return fault_.out_of_memory ? !starts_in_binding(stacks_.front()) : passes_through_kernel(stacks_.front());
+    if (passes_through_kernel(stacks_.front())) return true;
+    // Anything in the runtime may fail when memory runs out, but a stray access just inside it is
+    // the binding using an object that it did not get.
+    constexpr ptrdiff_t kJustInside = 2;
+    const std::vector<Frame>& frames = stacks_.front().frames;
+    const ptrdiff_t depth = std::ranges::find_if(frames, in_binding) - frames.begin();
+    return fault_.out_of_memory && depth > (is_stray_access(fault_.kind) ? kJustInside : 0);
   }
 
-  // What tells this bug from all others. It holds no line, address or symbol, which a rebuild changes.
+  // What tells this bug from all others. It holds no line, address or symbol, which a rebuild
+  // changes.
   std::string signature(const Finding& finding) const {
     const std::string_view blame = name_of(finding.blame);
-    const std::string_view kind = is_memory_error(fault_.kind) ? "memory error" : std::string_view(fault_.kind);
-    // Each of these is one decision, often in a macro or a shared helper, whichever function shows it.
-    const bool is_unhandled = fault_.kind == kinds::kExceptionEscape || fault_.kind == kinds::kAbort;
+    const std::string_view kind =
+        is_memory_error(fault_.kind) ? "memory error" : std::string_view(fault_.kind);
+    // Each of these is one decision, often in a macro or a shared helper, whichever function shows
+    // it.
+    const bool is_unhandled =
+        fault_.kind == kinds::kExceptionEscape || fault_.kind == kinds::kAbort;
     if (fault_.out_of_memory && (is_unhandled || finding.blame == Blame::Runtime)) {
       return fmt::format("{} out of memory", blame);
     }
@@ -113,18 +137,37 @@ class Diagnoser {
     return fmt::format("{} {} {}", blame, kind, finding.function);
   }
 
+  uint64_t site() const {
+    constexpr size_t kDepth = 3;
+    if (fault_.breaks_contract || fault_.stacks.empty() || fault_.stacks.front().title != "crashed")
+      return 0;
+    // Frames that were inlined into one another share an address.
+    std::vector<uint64_t> addresses;
+    for (const Frame& frame : fault_.stacks.front().frames) {
+      const uint64_t address = hash_pair(hash_text(frame.module), frame.offset);
+      if (!is_system_module(frame) && (addresses.empty() || addresses.back() != address))
+        addresses.push_back(address);
+    }
+    if (addresses.size() < kDepth) return 0;
+    return std::accumulate(addresses.begin(), addresses.begin() + kDepth, hash_text(fault_.kind),
+                           hash_pair);
+  }
+
   const Frame* nearest_source_frame() const {
     const std::string toolchain = toolchain_folder();
     const std::string& culprit = api_.functions[fault_.function].name;
     const auto is_source = [&](const Frame& frame) {
       return frame.line != 0 && is_in_binding(frame) && !frame.file.starts_with(toolchain) &&
-             !frame.file.starts_with("/usr/") && frame.file.find("/include/torch/") == std::string::npos;
+             !frame.file.starts_with("/usr/") &&
+             frame.file.find("/include/torch/") == std::string::npos;
     };
     for (const Stack& stack : stacks_) {
       // A later call that trips over the culprit's mistake is not the place to look.
-      const bool is_elsewhere = std::ranges::any_of(stack.frames, [&](const Frame& frame) {
-        return api_.find_function(frame.symbol) != kNone;
-      }) && std::ranges::find(stack.frames, culprit, &Frame::symbol) == stack.frames.end();
+      const bool is_elsewhere =
+          std::ranges::any_of(
+              stack.frames,
+              [&](const Frame& frame) { return api_.find_function(frame.symbol) != kNone; }) &&
+          std::ranges::find(stack.frames, culprit, &Frame::symbol) == stack.frames.end();
       const auto found = std::ranges::find_if(stack.frames, is_source);
       if (!is_elsewhere && found != stack.frames.end()) return &*found;
     }
@@ -153,7 +196,8 @@ std::string short_symbol(std::string_view symbol) {
       symbol.remove_prefix(kAnonymous.size());
       continue;
     }
-    if (name.ends_with("operator")) return name + std::string(symbol.substr(0, symbol.find('(', 1)));
+    if (name.ends_with("operator"))
+      return name + std::string(symbol.substr(0, symbol.find('(', 1)));
     if (depth == 0 && (c == '(' || c == ',' || c == '>')) break;
     if (depth == 0 && c == ' ') {
       name.clear();  // That was the return type.

@@ -12,7 +12,9 @@ namespace bindsan {
 
 enum class Blame : uint8_t { Binding, Runtime };
 
-constexpr const char* name_of(Blame blame) { return blame == Blame::Binding ? "binding" : "runtime"; }
+constexpr const char* name_of(Blame blame) {
+  return blame == Blame::Binding ? "binding" : "runtime";
+}
 
 struct Finding {
   std::string id;  // The same across runs and rebuilds.
@@ -25,6 +27,10 @@ struct Finding {
   uint32_t line = 0;
   std::vector<Stack> stacks;  // Symbolised, without the frames of bindsan and the C library.
   std::string program;        // Its text.
+  // Equal for crashes at one place deep below several functions; else zero. Good for one build
+  // only.
+  uint64_t site = 0;
+  bool out_of_memory = false;             // It takes a failed allocation.
   std::set<std::string> other_functions;  // Through which the same bug has shown.
 };
 

@@ -27,10 +27,12 @@ std::vector<Value> simpler_than(const Type& type, const Value& value) {
   if (value.is_null()) return candidates;
   if (type.nullable) candidates.emplace_back();
   if (value.tag == Tag::Variable) {
-    for (int earlier = 0; earlier < value.variable(); ++earlier) candidates.push_back(Value::of_variable(earlier));
+    for (int earlier = 0; earlier < value.variable(); ++earlier)
+      candidates.push_back(Value::of_variable(earlier));
   } else if (type.kind == Kind::Array && value.items.size() > 1) {
     candidates.push_back(Value::of_list({value.items.back()}));
-  } else if (value.tag != Tag::List && (type.kind != Kind::Int || value.integer > kSmall || value.integer < -kSmall)) {
+  } else if (value.tag != Tag::List &&
+             (type.kind != Kind::Int || value.integer > kSmall || value.integer < -kSmall)) {
     candidates.push_back(plainest(type, value));
   }
   return candidates;
@@ -99,14 +101,16 @@ class Minimizer {
         if (is_replaced) value = std::move(simpler[choice]);
       });
       if (!is_replaced) return position < seen;
-      if (validate(api_, candidate).empty() && attempt(std::move(candidate))) return has_changed = true;
+      if (validate(api_, candidate).empty() && attempt(std::move(candidate)))
+        return has_changed = true;
     }
   }
 
   bool simplify_values(bool handles) {
     bool has_changed = false;
     for (size_t call = best_.calls.size(); call-- > 0;) {
-      for (size_t position = 0; attempts_ > 0 && simplify_value(call, position, handles, has_changed);) {
+      for (size_t position = 0;
+           attempts_ > 0 && simplify_value(call, position, handles, has_changed);) {
         ++position;
       }
     }
@@ -122,7 +126,8 @@ class Minimizer {
       });
     }
     for (Call& call : best_.calls) {
-      std::ranges::replace_if(call.results, [&](int result) { return !used.contains(result); }, kNone);
+      std::ranges::replace_if(
+          call.results, [&](int result) { return !used.contains(result); }, kNone);
     }
     renumber(api_, best_);
   }

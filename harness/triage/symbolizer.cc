@@ -14,9 +14,9 @@ namespace bindsan {
 Symbolizer::Symbolizer() {
   auto [ours, theirs] = make_socket_pair(SOCK_STREAM);
   socket_ = std::move(ours);
-  process_.emplace(Command{
-      .arguments = {toolchain_folder() / "bin/llvm-symbolizer", "--output-style=JSON", "--no-debuginfod"},
-      .descriptors = {theirs.number(), theirs.number(), -1}});
+  process_.emplace(Command{.arguments = {toolchain_folder() / "bin/llvm-symbolizer",
+                                         "--output-style=JSON", "--no-debuginfod"},
+                           .descriptors = {theirs.number(), theirs.number(), -1}});
 }
 
 std::string Symbolizer::read_line() {
@@ -35,11 +35,13 @@ std::string Symbolizer::read_line() {
 
 std::vector<Frame> Symbolizer::look_up(const Frame& frame) {
   // The question cannot quote such a name.
-  if (frame.module.empty() || frame.module.find_first_of("\"\n") != std::string::npos) return {frame};
+  if (frame.module.empty() || frame.module.find_first_of("\"\n") != std::string::npos)
+    return {frame};
   const std::string question = fmt::format("CODE \"{}\" {:#x}\n", frame.module, frame.offset);
   send(socket_.number(), question.data(), question.size(), MSG_NOSIGNAL);
   std::vector<Frame> frames;
-  for (const auto& symbol : nlohmann::json::parse(read_line()).value("Symbol", nlohmann::json::array())) {
+  for (const auto& symbol :
+       nlohmann::json::parse(read_line()).value("Symbol", nlohmann::json::array())) {
     Frame& named = frames.emplace_back(frame);
     named.symbol = symbol.value("FunctionName", "");
     named.line = symbol.value("Line", 0U);

@@ -11,7 +11,9 @@
 namespace bindsan {
 namespace {
 
-bool needs_leak_probe(const std::string& kind) { return is_leak(kind) || kind == kinds::kDeleterMissed; }
+bool needs_leak_probe(const std::string& kind) {
+  return is_leak(kind) || kind == kinds::kDeleterMissed;
+}
 
 // Each attempt that still crashes costs a process, and each that still hangs, seconds.
 size_t attempts_for(const Execution& execution, const std::string& kind) {
@@ -38,7 +40,8 @@ Triage::Evidence Triage::confirm(Worker& worker, const Program& program) {
   Evidence checked{.program = with_reads(target_.api(), program, fault->call)};
   if (std::ssize(checked.program.calls) <= std::max(fault->call, 0)) return evidence;
   checked.execution = run_fresh(worker, checked.program);
-  return checked.execution.fault && is_corruption(checked.execution.fault->kind) ? checked : evidence;
+  return checked.execution.fault && is_corruption(checked.execution.fault->kind) ? checked
+                                                                                 : evidence;
 }
 
 Triage::Evidence Triage::minimized(Worker& worker, const Evidence& confirmed) {
@@ -46,13 +49,15 @@ Triage::Evidence Triage::minimized(Worker& worker, const Evidence& confirmed) {
   const Finding original = identify(fault);
   const auto is_same_bug = [&](const Execution& execution) {
     return execution.fault && execution.fault->kind == fault.kind &&
-           execution.fault->function == fault.function && identify(*execution.fault).id == original.id;
+           execution.fault->function == fault.function &&
+           identify(*execution.fault).id == original.id;
   };
   // Attempts that share a process are quicker, but their result may not stand alone.
   for (const bool shares_process : {true, false}) {
     const auto still_fails = [&](const Program& candidate) {
       if (!shares_process) worker.restart();
-      return is_same_bug(worker.run(candidate, {.leak_rounds = needs_leak_probe(fault.kind) ? 1 : -1}));
+      return is_same_bug(
+          worker.run(candidate, {.leak_rounds = needs_leak_probe(fault.kind) ? 1 : -1}));
     };
     Evidence small{.program = minimize(target_.api(), confirmed.program, fault.call, still_fails,
                                        attempts_for(confirmed.execution, fault.kind))};
@@ -80,19 +85,24 @@ Triage::Replay Triage::replay(Worker& worker, const Program& program) {
           .finding = conclude(minimizes ? minimized(worker, evidence) : evidence, minimizes)};
 }
 
+Finding* Triage::find_twin(const Finding& finding) {
+  const auto known = std::ranges::find_if(findings_, [&](const auto& entry) {
+    return entry.first == finding.id || (finding.site != 0 && entry.second.site == finding.site);
+  });
+  if (known == findings_.end()) return nullptr;
+  if (known->second.function != finding.function)
+    known->second.other_functions.insert(finding.function);
+  return &known->second;
+}
+
 bool Triage::note_if_known(const Finding& finding) {
   const std::scoped_lock lock(mutex_);
-  const auto known = findings_.find(finding.id);
-  if (known != findings_.end() && known->second.function != finding.function) {
-    known->second.other_functions.insert(finding.function);
-  }
-  return known != findings_.end() || investigated_.contains(finding.id);
+  return find_twin(finding) != nullptr || investigated_.contains(finding.id);
 }
 
 bool Triage::add(const Finding& finding) {
-  note_if_known(finding);
   const std::scoped_lock lock(mutex_);
-  return findings_.emplace(finding.id, finding).second;
+  return find_twin(finding) == nullptr && findings_.emplace(finding.id, finding).second;
 }
 
 Triage::Verdict Triage::investigate(Worker& worker, const Fault& fault, const Program& program) {
@@ -114,8 +124,20 @@ std::vector<Finding> Triage::findings() const {
   const std::scoped_lock lock(mutex_);
   std::vector<Finding> all;
   all.reserve(findings_.size());
-  for (const auto& [id, finding] : findings_) all.push_back(finding);
-  std::ranges::sort(all, {}, [](const Finding& f) { return std::tie(f.blame, f.kind, f.function, f.id); });
+  std::set<std::string> without_handler;
+  for (const auto& [id, finding] : findings_) {
+    if (finding.kind == kinds::kExceptionEscape && !finding.out_of_memory)
+      without_handler.insert(finding.function);
+  }
+  for (const auto& [id, finding] : findings_) {
+    // That a function with no handler at all also lets std::bad_alloc out is no second bug.
+    const bool is_implied = finding.kind == kinds::kExceptionEscape && finding.out_of_memory &&
+                            without_handler.contains(finding.function) &&
+                            std::ranges::includes(without_handler, finding.other_functions);
+    if (!is_implied) all.push_back(finding);
+  }
+  std::ranges::sort(all, {},
+                    [](const Finding& f) { return std::tie(f.blame, f.kind, f.function, f.id); });
   return all;
 }
 

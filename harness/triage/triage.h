@@ -50,6 +50,9 @@ class Triage {
   Evidence minimized(Worker& worker, const Evidence& confirmed);
   Finding conclude(const Evidence& evidence, bool is_minimal);
   Finding identify(Fault fault);
+  // The recorded finding for the same bug, which learns of this one's function; or null. Needs the
+  // lock.
+  Finding* find_twin(const Finding& finding);
   bool note_if_known(const Finding& finding);
 
   const PreparedTarget& target_;

@@ -10,7 +10,8 @@ namespace bindsan {
 
 BINDSAN_PACKED(Frame, r.module, r.offset)
 BINDSAN_PACKED(Stack, r.title, r.frames)
-BINDSAN_PACKED(Fault, r.kind, r.function, r.summary, r.stacks, r.call, r.out_of_memory, r.breaks_contract)
+BINDSAN_PACKED(Fault, r.kind, r.function, r.summary, r.stacks, r.call, r.out_of_memory,
+               r.breaks_contract)
 BINDSAN_PACKED(CallTrace, r.outcome, r.error, r.numbers, r.strings, r.handles, r.allocations)
 BINDSAN_PACKED(CallRecord, r.function, r.outcome)
 BINDSAN_PACKED(Request, r.searches, r.diagnoses, r.leak_rounds, r.seed)

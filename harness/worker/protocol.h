@@ -19,7 +19,12 @@
 namespace bindsan {
 
 // The worker's descriptors after the standard three.
-enum WorkerDescriptor : uint8_t { kSocketDescriptor = 3, kMailboxDescriptor, kLogDescriptor, kSearchDescriptor };
+enum WorkerDescriptor : uint8_t {
+  kSocketDescriptor = 3,
+  kMailboxDescriptor,
+  kLogDescriptor,
+  kSearchDescriptor
+};
 
 struct Signal {
   enum class Kind : uint8_t {
@@ -55,7 +60,7 @@ struct Mailbox {
   std::atomic<bool> has_large_number;
   SharedText<kLargestProgram> program;  // The one that is running, or is to run.
   SharedText<size_t{16} << 20> message;
-  SharedText<size_t{1} << 16> crash;    // A Reply, written while the child dies.
+  SharedText<size_t{1} << 16> crash;  // A Reply, written while the child dies.
 };
 
 struct Request {

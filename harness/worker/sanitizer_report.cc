@@ -30,7 +30,8 @@ constexpr auto kMeanings = std::to_array<Meaning>({
     {"negative-size-param", kinds::kBufferOverflow, "copies or fills a negative number of bytes"},
     {"double-free", kinds::kDoubleFree, "frees memory that is already free"},
     {"bad-free", kinds::kInvalidFree, "frees an address that is no allocation"},
-    {"alloc-dealloc-mismatch", kinds::kAllocatorMismatch, "memory is released by the wrong allocator"},
+    {"alloc-dealloc-mismatch", kinds::kAllocatorMismatch,
+     "memory is released by the wrong allocator"},
     {"new-delete-type-mismatch", kinds::kAllocatorMismatch, "deletes an object as another type"},
     {"stack-overflow", kinds::kStackOverflow, "runs out of stack"},
     {"FPE", kinds::kArithmeticFault, "divides an integer by zero, or overflows in a division"},
@@ -95,7 +96,8 @@ std::vector<Stack> parse_stacks(std::string_view report) {
 void classify_access(std::string_view text, SanitizerReport& report) {
   const bool is_null = text.find("high value address") == kNowhere && report.address < kNearNull;
   report.fault.kind = is_null ? kinds::kNullDereference : kinds::kInvalidAccess;
-  report.fault.summary = is_null ? "dereferences a null pointer" : "uses an address that is not valid";
+  report.fault.summary =
+      is_null ? "dereferences a null pointer" : "uses an address that is not valid";
 }
 
 void classify(std::string_view log, std::string_view text, SanitizerReport& report) {

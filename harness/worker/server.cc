@@ -30,7 +30,8 @@ void limit_disk_use() {
   std::signal(SIGXFSZ, SIG_IGN);  // The write fails instead, as on a full disk.
 }
 
-Reply run_program(const Api& api, Executor& executor, const Mailbox& mailbox, const Request& request) {
+Reply run_program(const Api& api, Executor& executor, const Mailbox& mailbox,
+                  const Request& request) {
   const Program program = parse_program(api, mailbox.program.view());
   const Run& run = executor.run(program, {.diagnoses = request.diagnoses});
   Reply reply{.fault = run.fault, .trace = run.trace, .calls = run.calls};
@@ -43,15 +44,17 @@ Reply run_program(const Api& api, Executor& executor, const Mailbox& mailbox, co
 [[noreturn]] void serve_in_child(const Api& api, Executor& executor, Mailbox& mailbox,
                                  const SearchHandler& search) {
   die_with_parent();
-  __sanitizer_set_report_fd(reinterpret_cast<void*>(kLogDescriptor));  // NOLINT(performance-no-int-to-ptr)
+  __sanitizer_set_report_fd(
+      reinterpret_cast<void*>(kLogDescriptor));  // NOLINT(performance-no-int-to-ptr)
   const int nowhere = open("/dev/null", O_WRONLY);
   send_signal(kSocketDescriptor, {.kind = Signal::Kind::Started, .value = getpid()});
   while (receive_signal(kSocketDescriptor)) {
     const Request request = decode_request(mailbox.message.view());
     // A library's last words, such as a failed assertion, help to explain a crash.
     dup2(request.diagnoses ? kLogDescriptor : nowhere, STDERR_FILENO);
-    const Reply reply = request.searches ? Reply{.fault = search(api, executor, mailbox, request.seed)}
-                                         : run_program(api, executor, mailbox, request);
+    const Reply reply = request.searches
+                            ? Reply{.fault = search(api, executor, mailbox, request.seed)}
+                            : run_program(api, executor, mailbox, request);
     mailbox.message.set(encode(reply));
     send_signal(kSocketDescriptor, {.kind = Signal::Kind::Replied});
   }
@@ -76,7 +79,8 @@ int serve(const fs::path& target_file, const fs::path& scratch, const SearchHand
     send_signal(kSocketDescriptor, {.kind = Signal::Kind::Refused});
     _exit(1);
   }
-  explain_crashes(*executor, [&](const Fault& fault) { mailbox->crash.set(encode(Reply{.fault = fault})); });
+  explain_crashes(*executor,
+                  [&](const Fault& fault) { mailbox->crash.set(encode(Reply{.fault = fault})); });
   void* frame = nullptr;
   backtrace(&frame, 1);  // Loads the unwinder once, and not in every child.
 

@@ -29,7 +29,8 @@ constexpr auto kPollTime = 20ms;
 
 Fault fault_without_report(int status) {
   if (WIFEXITED(status)) {
-    return {.kind = kinds::kExit, .summary = fmt::format("ends the process with status {}", WEXITSTATUS(status))};
+    return {.kind = kinds::kExit,
+            .summary = fmt::format("ends the process with status {}", WEXITSTATUS(status))};
   }
   // SIGKILL comes from outside, as when the machine runs out of memory.
   if (WTERMSIG(status) == SIGKILL) return {};
@@ -39,7 +40,8 @@ Fault fault_without_report(int status) {
 
 }  // namespace
 
-PreparedTarget::PreparedTarget(const Target& target) : api_(target.model()), library_(target.library) {
+PreparedTarget::PreparedTarget(const Target& target)
+    : api_(target.model()), library_(target.library) {
   if (std::ranges::none_of(api_.functions, &Function::is_callable)) {
     throw InputError("{}: none of its functions can be called; 'bindsan scan' says why", library_);
   }
@@ -55,7 +57,8 @@ Worker::Worker(const PreparedTarget& target, int search_state) : target_(target)
       // Stacks are symbolised here, and only once. Thread pools do not survive fork.
       .environment = {"ASAN_OPTIONS=symbolize=0", "UBSAN_OPTIONS=symbolize=0", "OMP_NUM_THREADS=1",
                       "MKL_NUM_THREADS=1", "TMPDIR=" + scratch, "HOME=" + scratch},
-      .descriptors = {-1, -1, log_.number(), theirs.number(), mailbox_.descriptor(), log_.number(), search_state}});
+      .descriptors = {-1, -1, log_.number(), theirs.number(), mailbox_.descriptor(), log_.number(),
+                      search_state}});
 }
 
 bool Worker::signal_arrives(std::chrono::milliseconds time) const {
@@ -70,7 +73,8 @@ bool Worker::signal_arrives(std::chrono::milliseconds time) const {
 
 Signal Worker::next_signal() {
   const std::optional<Signal> signal = receive_signal(socket_.number());
-  if (!signal) throw std::runtime_error("a worker has died: " + read_descriptor(log_.number(), 4096));
+  if (!signal)
+    throw std::runtime_error("a worker has died: " + read_descriptor(log_.number(), 4096));
   return *signal;
 }
 
@@ -78,7 +82,8 @@ void Worker::wait_until_ready() {
   if (child_ != 0) return;
   if (!signal_arrives(kLoadingTime)) throw InputError("{}: loading it hangs", target_.library());
   const std::optional<Signal> signal = receive_signal(socket_.number());
-  if (signal && signal->kind == Signal::Kind::Refused) throw InputError("{}", mailbox_->message.view());
+  if (signal && signal->kind == Signal::Kind::Refused)
+    throw InputError("{}", mailbox_->message.view());
   if (!signal || signal->kind != Signal::Kind::Started) {
     const std::string log = read_descriptor(log_.number());
     const std::optional<SanitizerReport> report = parse_sanitizer_report(log);
@@ -122,7 +127,8 @@ std::optional<Signal> Worker::wait_while_busy(std::chrono::milliseconds patience
 }
 
 Execution Worker::examine_death(int status) {
-  const std::optional<SanitizerReport> report = parse_sanitizer_report(read_descriptor(log_.number()));
+  const std::optional<SanitizerReport> report =
+      parse_sanitizer_report(read_descriptor(log_.number()));
   Fault fault = report ? report->fault : fault_without_report(status);
   fault.function = mailbox_->position.function;
   fault.call = mailbox_->position.call;
@@ -167,9 +173,11 @@ Execution Worker::exchange(const Request& request) {
   Execution execution = examine_death(SIGKILL);
   const int function = execution.fault ? execution.fault->function : execution.slow_function;
   if (!hangs || function == kNone) return {.is_fatal = true, .slow_function = function};
-  Fault fault = execution.fault.value_or(Fault{.function = function, .call = mailbox_->position.call});
+  Fault fault =
+      execution.fault.value_or(Fault{.function = function, .call = mailbox_->position.call});
   fault.kind = kinds::kHang;
-  fault.summary = fmt::format("does not return within {} s, although its arguments are small", kHangTime.count());
+  fault.summary = fmt::format("does not return within {} s, although its arguments are small",
+                              kHangTime.count());
   return {{.fault = fault}, true};
 }
 

@@ -20,3 +20,9 @@ target_include_directories(libtorch INTERFACE "${LIBTORCH_API_INCLUDE}")
 target_link_libraries(libtorch INTERFACE "${LIBTORCH_CPU}" "${LIBTORCH_C10}")
 # libtorch is built with GCC, and later versions of clang name some of its templates differently.
 target_compile_options(libtorch INTERFACE $<$<CXX_COMPILER_ID:Clang>:-fclang-abi-compat=17>)
+
+find_path(ONNXRUNTIME_INCLUDE onnxruntime_c_api.h PATH_SUFFIXES onnxruntime/core/session REQUIRED)
+find_library(LIBONNXRUNTIME onnxruntime REQUIRED)
+add_library(onnxruntime INTERFACE IMPORTED)
+target_include_directories(onnxruntime INTERFACE "${ONNXRUNTIME_INCLUDE}")
+target_link_libraries(onnxruntime INTERFACE "${LIBONNXRUNTIME}")

@@ -13,6 +13,7 @@ function(bindsan_link_executor target)
   target_link_libraries(${target} PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,bindsan_exec>")
   set_property(TARGET ${target} PROPERTY LINK_LIBRARY_OVERRIDE_bindsan_exec WHOLE_ARCHIVE)
   target_link_options(${target} PRIVATE -fsanitize=address,undefined)
+  add_dependencies(${target} bindsan-libtorch bindsan-onnxruntime)
 endfunction()
 
 # bindsan_test(<name> SOURCES <file>... [USES <library>...]) makes a GoogleTest program, and

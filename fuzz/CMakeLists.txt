@@ -1,6 +1,6 @@
 bindsan_library(generator
-  SOURCES catalogue.cc draft.cc experience.cc generator.cc mutator.cc search_state.cc sweep.cc
-          values.cc
+  SOURCES catalogue.cc draft.cc experience.cc follow_ups.cc generator.cc mutator.cc
+          search_state.cc sweep.cc values.cc
   USES bindsan_program)
 
 bindsan_library(campaign SOURCES campaign.cc USES bindsan_generator bindsan_report)
@@ -9,18 +9,17 @@ add_executable(bindsan-worker edge_coverage.cc search.cc worker_main.cc)
 set_property(TARGET bindsan-worker PROPERTY RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/libexec")
 target_link_libraries(bindsan-worker PRIVATE bindsan_generator bindsan_server)
 bindsan_link_executor(bindsan-worker)
-add_dependencies(bindsan-worker bindsan-libtorch)
 
 add_executable(bindsan-fuzz libfuzzer_main.cc)
 target_link_libraries(bindsan-fuzz PRIVATE bindsan_generator bindsan_server)
 bindsan_link_executor(bindsan-fuzz)
 target_link_options(bindsan-fuzz PRIVATE -fsanitize=fuzzer)
-add_dependencies(bindsan-fuzz bindsan-libtorch)
 
 # With no --target, bindsan-fuzz takes this file.
 set(default_target "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/bindsan-fuzz.target")
 add_custom_command(OUTPUT "${default_target}"
   COMMAND bindsan scan --profile aoti --write-target "${default_target}" > aoti-scan.txt
   DEPENDS bindsan ../harness/profiles/aoti.toml ../harness/profiles/libtorch.toml
+          ../harness/profiles/tensors.toml
   VERBATIM)
 add_custom_target(bindsan-fuzz-default-target ALL DEPENDS "${default_target}")

@@ -30,6 +30,7 @@ Catalogue::Catalogue(const Api& api) : handles(api.handles.size()) {
       add_once(lists.makers, index);
       if (!needs_handle) add_once(lists.simple_makers, index);
       if (function.makes == Makes::Tensor) add_once(lists.tensor_makers, index);
+      if (function.makes == Makes::Conversion) add_once(lists.converters, index);
       if (function.makes == Makes::View) add_once(lists.view_makers, index);
     }
   }

@@ -16,6 +16,7 @@ struct Catalogue {
     std::vector<int> tensor_makers;
     std::vector<int> view_makers;
     std::vector<int> undefined_makers;
+    std::vector<int> converters;  // To another kind of tensor, such as a sparse one.
   };
 
   explicit Catalogue(const Api& api);

@@ -42,9 +42,9 @@ Theme Draft::likeness_of(const Call& call) const {
   return likeness;
 }
 
-void Draft::name_results(Call& call) {
+void Draft::name_results(Call& call, size_t listed) {
   const Function& function = api_.functions[call.function];
-  call.results.resize(function.single_results.size() + (function.listed_results ? 2 : 0));
+  call.results.resize(function.single_results.size() + (function.listed_results ? listed : 0));
   for (int& result : call.results) result = next_variable_++;
 }
 

@@ -16,8 +16,8 @@ class Draft {
 
   // False if the call is not valid here, or the program is full.
   bool add(Call call);
-  // Gives a new variable to each of the call's single results, and to some listed ones.
-  void name_results(Call& call);
+  // Gives a new variable to each of the call's single results, and to so many listed ones.
+  void name_results(Call& call, size_t listed = 1);
 
   const Scope& scope() const { return scope_; }
   const std::vector<Call>& calls() const { return program_.calls; }

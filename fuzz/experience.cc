@@ -24,6 +24,7 @@ void Experience::note_run(const Run& run, size_t function_count) {
     function.calls.fetch_add(1, std::memory_order_relaxed);
     if (call.outcome == Outcome::Ok) {
       function.successes.fetch_add(1, std::memory_order_relaxed);
+      function.listed_handles.store(call.listed_handles, std::memory_order_relaxed);
       function.allocations.store(call.allocations, std::memory_order_relaxed);
     }
     if (call.microseconds > kSlowMicroseconds) {

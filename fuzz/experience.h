@@ -15,10 +15,12 @@ constexpr size_t kMostFunctions = size_t{1} << 17;
 struct FunctionExperience {
   std::atomic<uint64_t> calls;
   std::atomic<uint64_t> successes;
-  std::atomic<uint64_t> successes_when_starved;  // When its allocations were last failed in turn.
-  std::atomic<uint64_t> rests_until;             // A number of programs.
+  std::atomic<uint64_t> next_follow_up;  // A number of successes.
+  std::atomic<uint64_t> rests_until;     // A number of programs.
   std::atomic<uint32_t> crashes;
-  std::atomic<uint32_t> allocations;  // Of its latest call that made any.
+  // Of its latest success.
+  std::atomic<uint32_t> allocations;
+  std::atomic<uint32_t> listed_handles;
 };
 
 // A function that costs much time rests for a number of programs in proportion, so that crashes

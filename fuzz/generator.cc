@@ -61,14 +61,17 @@ bool Generator::add_use(Draft& draft, int variable) {
   const std::vector<int>& users =
       catalogue_.handles[draft.scope().variables()[variable].handle].users;
   for (int i = 0; i < kMostDraws && !users.empty(); ++i) {
-    const int user = random_.pick(users);
-    bool fits = false;
-    for_each_handle_input(api_.functions[user], [&](const Type& type) {
-      fits = fits || draft.scope().fits(variable, type);
-    });
-    if (fits && !experience_.is_resting(user)) return add_call(draft, user, {.subject = variable});
+    if (add_use(draft, variable, random_.pick(users))) return true;
   }
   return false;
+}
+
+bool Generator::add_use(Draft& draft, int variable, int user) {
+  bool fits = false;
+  for_each_handle_input(api_.functions[user], [&](const Type& type) {
+    fits = fits || draft.scope().fits(variable, type);
+  });
+  return fits && !experience_.is_resting(user) && add_call(draft, user, {.subject = variable});
 }
 
 bool Generator::add_release(Draft& draft, int variable, bool on_finalizer) {
@@ -84,11 +87,15 @@ bool Generator::add_call(Draft& draft, int function, const Wishes& wishes) {
 }
 
 bool Generator::add_call(Context context, int function, const Wishes& wishes) {
-  context.theme = wishes.theme ? *wishes.theme : values_.theme(api_.functions[function]);
+  context.theme = wishes.theme ? *wishes.theme
+                               : values_.theme(api_.functions[function],
+                                               experience_.functions[function].successes > 0);
+  if (context.depth > 0) context.theme.conversion = 0;
   context.subject = wishes.subject;
   Call call{.function = function,
             .args = record(context, api_.functions[function].params, &wishes)};
-  context.draft.name_results(call);
+  context.draft.name_results(
+      call, std::clamp<size_t>(experience_.functions[function].listed_handles, 1, 3));
   return !context.has_failed && context.draft.add(std::move(call));
 }
 
@@ -189,8 +196,9 @@ int Generator::handle(Context& context, const Type& type) {
     variable = std::exchange(context.subject, kNone);
   } else if (!context.form && type.ownership == Ownership::Borrowed) {
     const std::vector<int> live = context.draft.variables_that_fit(type);
-    const size_t reuse = is_tensor ? (context.has_tensor ? 20 : 50) : 70;
-    if (!live.empty() && random_.percent(reuse)) variable = random_.pick(live);
+    const size_t tensor_reuse = context.has_tensor ? 20 : 50;
+    if (!live.empty() && random_.percent(is_tensor ? tensor_reuse : 70))
+      variable = random_.pick(live);
   }
 
   if (variable == kNone && is_tensor) return tensor(context, type);
@@ -219,9 +227,11 @@ Theme Generator::theme_for_tensor(Context& context, const Type& type) {
   Theme theme = context.theme;
   theme.is_exact = true;
   theme.wildness = 0;
-  const bool is_first = !std::exchange(context.has_tensor, true);
   const Role role = random_.percent(90) ? type.role : Role::None;
-  if (role == Role::Vector) {
+  const bool is_first = role != Role::Destination && !std::exchange(context.has_tensor, true);
+  if (role == Role::Destination) {
+    if (random_.percent(60)) theme.shape = {0};
+  } else if (role == Role::Vector) {
     theme.shape = {theme.shape.empty() ? 1 : random_.pick(theme.shape)};
   } else if (!is_first && random_.percent(role == Role::Index ? 50 : 25)) {
     theme.shape = values_.related_shape(theme.shape);
@@ -231,8 +241,9 @@ Theme Generator::theme_for_tensor(Context& context, const Type& type) {
     theme.holds_indices = true;
   } else if (role == Role::Mask) {
     theme.dtype = find_dtype("bool");
-  } else if (!is_first && random_.percent(8)) {
-    theme.dtype = values_.dtype();
+  } else if (!is_first && random_.percent(theme.variety)) {
+    theme.dtype = random_.percent(50) ? find_dtype("int64") : values_.dtype();
+    theme.holds_indices = theme.dtype->encoding == Dtype::Encoding::Integer;
   }
   return theme;
 }
@@ -240,8 +251,16 @@ Theme Generator::theme_for_tensor(Context& context, const Type& type) {
 int Generator::tensor(Context& context, const Type& type) {
   TensorForm form = random_.percent(10) ? TensorForm::Strided : TensorForm::Plain;
   if (context.theme.wildness > 0 && random_.percent(5)) form = TensorForm::Undefined;
-  Theme theme = theme_for_tensor(context, type);
-  return new_tensor(context, type, std::move(theme), context.form.value_or(form));
+  const bool is_first = !context.has_tensor;
+  const Theme theme = theme_for_tensor(context, type);
+  const int variable = new_tensor(context, type, theme, context.form.value_or(form));
+  const std::vector<int>& converters = catalogue_.handles[type.handle].converters;
+  if (variable == kNone || theme.conversion == 0 || converters.empty() ||
+      random_.percent(is_first ? 15 : 50))
+    return variable;
+  const int converted = make_with(context, {converters[theme.conversion % converters.size()]}, type,
+                                  {.theme = theme, .subject = variable});
+  return converted != kNone ? converted : variable;
 }
 
 int Generator::new_tensor(Context& context, const Type& type, Theme theme, TensorForm form) {

@@ -37,6 +37,7 @@ class Generator {
   // Each returns false if it could not add what was asked for.
   bool add_call(Draft& draft, int function, const Wishes& wishes = {});
   bool add_use(Draft& draft, int variable);
+  bool add_use(Draft& draft, int variable, int user);
   bool add_release(Draft& draft, int variable, bool on_finalizer);
 
   // A new value for one argument of a call that is to come next.

@@ -7,14 +7,6 @@ namespace {
 
 using Tag = Value::Tag;
 
-int variable_count(const Program& program) {
-  int count = 0;
-  for (const Call& call : program.calls) {
-    for (const int result : call.results) count = std::max(count, result + 1);
-  }
-  return count;
-}
-
 struct Spot {
   const Type* type;
   Value* value;
@@ -65,8 +57,7 @@ Program Mutator::mutate_once(const Program& program) {
   } else if (choice >= 56) {  // Otherwise the call is removed.
     copy_call(draft, call);
   }
-  if (choice >= 76) insert_call(draft);
-  if (choice >= 68 && choice < 76) outlive_relative(draft, call);
+  if (choice >= 68) insert_call(draft);
   if (misuse_ && random_.percent(20)) insert_misuse(draft, call);
 
   for (size_t i = point + 1; i < size; ++i) copy_call(draft, program.calls[i]);
@@ -130,19 +121,6 @@ void Mutator::insert_call(Draft& draft) {
   } else {
     generator_.add_use(draft, random_.percent(50) ? live.back() : random_.pick(live));
   }
-}
-
-// Releases one handle of a call, and goes on using another.
-void Mutator::outlive_relative(Draft& draft, const Call& call) {
-  std::vector<int> relatives = variables_of(api_, call);
-  std::erase_if(relatives, [&](int variable) { return !draft.scope().is_live(variable); });
-  if (relatives.size() < 2) return insert_call(draft);
-  std::swap(relatives.back(), random_.pick(relatives));
-  generator_.add_release(draft, relatives.back(), random_.percent(5));
-  relatives.pop_back();
-  const int survivor = random_.pick(relatives);
-  for (int i = 0; i < 2 && draft.scope().is_live(survivor); ++i)
-    generator_.add_use(draft, survivor);
 }
 
 // Repeats `model`, or releases a handle, with a bad handle in one place.

@@ -32,7 +32,6 @@ class Mutator {
   void change_value(Draft& draft, const Type& type, Value& value, Theme theme);
   void resize_array(const Type& type, Value& value);
   void insert_call(Draft& draft);
-  void outlive_relative(Draft& draft, const Call& call);
   void insert_misuse(Draft& draft, const Call& model);
   void fail_allocation(Draft& draft, Call call);
   Program change_everywhere(Program program);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "fuzz/edge_coverage.h"
+#include "fuzz/follow_ups.h"
 #include "harness/exec/leak_probe.h"
 #include "harness/support/error.h"
 
@@ -73,10 +74,12 @@ Program Search::next_program() {
   is_seed_ = seed.has_value();
   if (seed) return std::move(*seed);
 
-  if (!starved_.empty() && state_.experience.allows_failing_allocations()) {
-    Program program = std::move(starved_.back());
-    starved_.pop_back();
-    return program;
+  while (!follow_ups_.empty() && random_.percent(25)) {
+    Program program = std::move(follow_ups_.back());
+    follow_ups_.pop_back();
+    if (program.calls.back().failing_allocation == 0 ||
+        state_.experience.allows_failing_allocations())
+      return program;
   }
 
   Generator& generator = mutator_.generator();
@@ -100,30 +103,26 @@ std::optional<Fault> Search::try_program(const Program& program) {
   const Run& run = executor_.run(program, {.protects_pages = is_seed_ || random_.percent(10)});
   state_.experience.note_run(run, api_.functions.size());
   keep_if_new(program, run);
-  if (!is_seed_ && starved_.empty()) starve_a_call(program, run);
+  if (!is_seed_ && follow_ups_.empty()) follow_up(program, run);
   if (!run.may_leak || is_leak_known(program, run)) return run.fault;
   return find_leak(executor_, program, 1);
 }
 
-// Now and then for each function, queues a call that has just worked, with each of its first and
-// last allocations failing in turn. Those are the binding's own, and the runtime's lie between.
-void Search::starve_a_call(const Program& program, const Run& run) {
+// A function gets its turn when it first works, and again ever more rarely.
+void Search::follow_up(const Program& program, const Run& run) {
   constexpr uint64_t kGrowthBetweenTurns = 8;
-  constexpr uint32_t kAtEachEnd = 4;
   for (size_t i = 0; i < program.calls.size() && program.calls[i].failing_allocation == 0; ++i) {
     const CallRecord& call = run.calls[i];
-    if (call.outcome != Outcome::Ok || program.calls[i].misuse ||
+    if (call.outcome != Outcome::Ok || call.allocations == 0 || program.calls[i].misuse) continue;
+    FunctionExperience& function = state_.experience.functions[call.function];
+    if (function.successes < function.next_follow_up ||
         api_.functions[call.function].releases != kNone)
       continue;
-    FunctionExperience& function = state_.experience.functions[call.function];
-    if (function.successes < kGrowthBetweenTurns * (function.successes_when_starved + 1)) continue;
-    function.successes_when_starved = function.successes.load();
-    Program starved = slice(api_, program, i);
-    for (uint32_t k = 1; k <= call.allocations; ++k) {
-      if (k == kAtEachEnd + 1) k = std::max(k, call.allocations - kAtEachEnd + 1);
-      starved.calls.back().failing_allocation = k;
-      starved_.push_back(starved);
-    }
+    function.next_follow_up = function.successes * kGrowthBetweenTurns;
+    const Program sliced = slice(api_, program, i);
+    follow_ups_ = with_allocations_failing(sliced, call.allocations);
+    std::ranges::move(with_relatives_released(mutator_.generator(), random_, sliced),
+                      std::back_inserter(follow_ups_));
     return;
   }
 }
@@ -144,9 +143,8 @@ bool Search::is_leak_known(const Program& program, const Run& run) {
 
 void Search::keep_if_new(const Program& program, const Run& run) {
   take_edges(edges_);
-  const auto fails_allocation = [](const Call& call) { return call.failing_allocation > 0; };
   const auto is_slow = [](const CallRecord& call) { return call.microseconds > 5000; };
-  if (run.fault || std::ranges::any_of(program.calls, fails_allocation) ||
+  if (run.fault || fails_an_allocation(program) ||
       (!is_seed_ && has_large_number(api_, program) && std::ranges::any_of(run.calls, is_slow))) {
     return;
   }

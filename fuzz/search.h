@@ -30,7 +30,7 @@ class Search {
   std::optional<Fault> try_program(const Program& program);
   void keep_if_new(const Program& program, const Run& run);
   void keep(const Program& program);
-  void starve_a_call(const Program& program, const Run& run);
+  void follow_up(const Program& program, const Run& run);
   bool is_leak_known(const Program& program, const Run& run);
 
   const Api& api_;
@@ -39,7 +39,7 @@ class Search {
   Mailbox& mailbox_;
   Random random_{0};
   Mutator mutator_;
-  std::vector<Program> starved_;
+  std::vector<Program> follow_ups_;
   Program parent_;
   int mutants_left_ = 0;
   uint64_t programs_in_process_ = 0;

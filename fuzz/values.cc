@@ -32,8 +32,11 @@ const Dtype* ValueMaker::dtype() {
                                   "complex64", "complex128"}));
 }
 
-Theme ValueMaker::theme(const Function& function) {
-  Theme theme{.dtype = dtype(), .wildness = random_.pick<size_t>({0, 0, 0, 5, 15})};
+Theme ValueMaker::theme(const Function& function, bool has_worked) {
+  Theme theme{.dtype = dtype(),
+              .variety = has_worked || random_.percent(50) ? 5U : 35U,
+              .conversion = random_.percent(has_worked ? 3 : 20) ? random_.next() : 0,
+              .wildness = random_.pick<size_t>({0, 0, 0, 5, 15})};
   size_t rank = random_.pick({0, 1, 1, 1, 2, 2, 2, 2, 2, 3, 3, 4, 4, 5});
   if (function.spatial_rank > 0 && random_.percent(85)) {
     rank = function.spatial_rank + (random_.percent(80) ? 2 : 1);
@@ -120,7 +123,9 @@ int64_t ValueMaker::code(const Type& type, const Theme& theme) {
   if (random_.percent(theme.wildness)) return random_.between(0, type.max);
   const std::vector<Code>& codes = api_.code_sets[type.codes].codes;
   const auto themed = std::ranges::find(codes, theme.dtype, &Code::dtype);
-  if (theme.dtype != nullptr && themed != codes.end()) return themed - codes.begin();
+  const int64_t index = themed - codes.begin();
+  const bool is_hinted = type.hints.empty() || std::ranges::count(type.hints, Literal(index)) > 0;
+  if (theme.dtype != nullptr && themed != codes.end() && is_hinted) return index;
   if (!type.hints.empty()) return std::get<int64_t>(random_.pick(type.hints));
   return theme.is_exact || random_.percent(85) ? 0 : random_.between(0, type.max);
 }
@@ -128,9 +133,10 @@ int64_t ValueMaker::code(const Type& type, const Theme& theme) {
 // No string holds a slash, a colon or two dots, so none is a network address or names a file
 // outside the working folder.
 std::string ValueMaker::text(bool is_wild) {
-  if (!is_wild) return random_.pick({"a", "b", "c", "weight", "0"});
+  if (!is_wild)
+    return random_.pick({"a", "a", "b", "c", "weight", "0", "a_name_that_lives_on_the_heap"});
   if (random_.percent(20)) return std::string(random_.pick({40, 250, 1100}), 'x');
-  return random_.pick({"", "", " ", "a.b", "%s%s%n", "\xc3\xa9\xe2\x82\xac", "\"\\\n", "-1"});
+  return random_.pick({"", "", " ", ".a", "%s%s%n", "\xc3\xa9\xe2\x82\xac", "\"\\\n", "-1"});
 }
 
 Value ValueMaker::scalar(const Type& type, const Theme& theme) {

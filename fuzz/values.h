@@ -21,6 +21,10 @@ struct Theme {
   bool is_strided = false;     // A new tensor is not contiguous.
   // The call is to make exactly this tensor.
   bool is_exact = false;
+  // The chance in a hundred that a later tensor has a dtype of its own.
+  size_t variety = 0;
+  // If not zero, picks the function that converts the call's tensors.
+  size_t conversion = 0;
   // The chance in a hundred that a value is an edge case.
   size_t wildness = 0;
 };
@@ -29,7 +33,8 @@ class ValueMaker {
  public:
   ValueMaker(const Api& api, Random& random) : api_(api), random_(random) {}
 
-  Theme theme(const Function& function);
+  // A function that has never worked gets more unusual arguments.
+  Theme theme(const Function& function, bool has_worked = true);
   // A shape that often goes with `shape` in one call: its transpose, one of its extents, and so on.
   Shape related_shape(Shape shape);
   const Dtype* dtype();

@@ -7,14 +7,19 @@ set_property(SOURCE support/layout.cc PROPERTY COMPILE_DEFINITIONS
   BINDSAN_TOOLCHAIN_FOLDER="${BINDSAN_TOOLCHAIN}")
 
 bindsan_library(api
-  SOURCES api/api_builder.cc api/conventions.cc api/dtype.cc api/expression.cc api/model.cc
-          api/profile.cc api/profile_reader.cc api/target.cc
+  SOURCES api/api_builder.cc api/conventions.cc api/declaration.cc api/dtype.cc
+          api/expression.cc api/model.cc api/profile.cc api/profile_reader.cc api/target.cc
   USES bindsan_support nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
 
 # Apart from the model, so that workers do not load libclang.
 bindsan_library(scan
   SOURCES api/clang_types.cc api/header_scan.cc api/scan.cc
-  USES bindsan_api "${LIBCLANG}")
+  USES bindsan_infer "${LIBCLANG}")
+
+bindsan_library(infer
+  SOURCES infer/cues.cc infer/function_rules.cc infer/inference.cc infer/lengths.cc
+          infer/profile_writer.cc infer/survey.cc
+  USES bindsan_generator bindsan_worker)
 
 bindsan_library(program
   SOURCES program/program.cc program/scope.cc program/text_parser.cc program/text_writer.cc
@@ -32,6 +37,11 @@ add_library(bindsan-libtorch MODULE runtime/libtorch_plugin.cc)
 target_include_directories(bindsan-libtorch PRIVATE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(bindsan-libtorch PRIVATE libtorch)
 
+bindsan_library(onnx_models SOURCES runtime/onnx_models.cc)
+set_property(TARGET bindsan_onnx_models PROPERTY POSITION_INDEPENDENT_CODE ON)
+add_library(bindsan-onnxruntime MODULE runtime/onnxruntime_plugin.cc)
+target_link_libraries(bindsan-onnxruntime PRIVATE bindsan_onnx_models)
+
 bindsan_library(worker
   SOURCES worker/protocol.cc worker/sanitizer_report.cc worker/worker.cc
   USES bindsan_program)
@@ -47,6 +57,13 @@ bindsan_library(triage
 bindsan_library(report
   SOURCES report/output_folder.cc report/terminal.cc
   USES bindsan_triage)
+
+bindsan_library(testing
+  SOURCES testing/binding.cc testing/gtest_support.cc
+  USES bindsan_report bindsan_scan GTest::gmock)
+target_include_directories(bindsan_testing PUBLIC "${PROJECT_SOURCE_DIR}/include")
+add_dependencies(bindsan_testing bindsan-worker)
+add_library(bindsan::testing ALIAS bindsan_testing)
 
 add_executable(bindsan cli/commands.cc cli/main.cc)
 set_property(SOURCE cli/main.cc PROPERTY COMPILE_DEFINITIONS BINDSAN_VERSION="${PROJECT_VERSION}")

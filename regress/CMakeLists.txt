@@ -20,3 +20,31 @@ foreach(style status outerror)
   binding_objects(${style}_faults styles/${style}/faults.cc)
   binding_variants(${style} "${CMAKE_CURRENT_SOURCE_DIR}/styles/${style}")
 endforeach()
+
+bindsan_library(variants SOURCES variants.cc USES bindsan::testing)
+target_compile_definitions(bindsan_variants PRIVATE BINDSAN_VARIANT_FOLDER="${BINDSAN_VARIANT_FOLDER}"
+                           BINDSAN_REGRESS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
+add_dependencies(bindsan_variants bindsan-variants)
+
+set(suites EmptySequentialParameters FinalizerDoubleDispose ModelLoadOutOfMemory UndefinedTensorConv
+           UninitialisedProviderOptions)
+bindsan_test(bindsan-regress
+  SOURCES suites/empty_sequential_parameters.cc suites/finalizer_double_dispose.cc
+          suites/model_load_out_of_memory.cc suites/saved_programs.cc
+          suites/undefined_tensor_conv.cc suites/uninitialised_provider_options.cc
+  USES bindsan_variants bindsan_onnx_models onnxruntime)
+set_property(TARGET bindsan-regress PROPERTY RUNTIME_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+target_compile_options(bindsan-regress PRIVATE -fsanitize=address)
+target_link_options(bindsan-regress PRIVATE -fsanitize=address,undefined)
+
+# The suites test the faults, and these test the suites: every case that has a fault must fail
+# when the fault is taken out, and when it is put into the correct variant.
+foreach(suite IN LISTS suites)
+  foreach(faults none all)
+    add_test(NAME ${suite}.FailsWithFaultsIn/${faults}
+             COMMAND bindsan-regress "--gtest_filter=${suite}.*:-*.OnnxRuntime*")
+    set_tests_properties(${suite}.FailsWithFaultsIn/${faults} PROPERTIES
+                         ENVIRONMENT SPECIMEN_FAULTS=${faults}
+                         PASS_REGULAR_EXPRESSION "PASSED  \\] 0 tests.*FAILED  \\] [1-9]")
+  endforeach()
+endforeach()

@@ -97,6 +97,10 @@ class Builder {
     const Settings& general = profile_.general;
     api_.runtime = general.text("runtime") == "none" ? "" : general.text("runtime");
     api_.has_imports = !general.list("imports").empty();
+    for (const Literal& name : general.list("setup")) {
+      api_.setup.push_back(
+          function_named({.items = {name}, .origin = general.find("setup")->origin}));
+    }
     api_.kernel_prefixes = general.texts("kernels");
     api_.cycle_prefixes = general.texts("cycles");
     api_.files = {.name = "file", .codes = {{"missing"}, {"empty"}, {"garbage"}}};
@@ -198,6 +202,7 @@ class Builder {
     const std::string makes = settings.text("makes");
     if (makes == "tensor") function.makes = Makes::Tensor;
     if (makes == "view") function.makes = Makes::View;
+    if (makes == "conversion") function.makes = Makes::Conversion;
     if (makes == "undefined") function.makes = Makes::Undefined;
 
     function.skip_reason = function.is_available ? settings.text("skip") : "not exported";
@@ -260,8 +265,12 @@ class Builder {
     for (const Function& function : api_.functions) {
       if (function.precondition) check_queries(*function.precondition);
       check_services(function.result.type);
-      for (const Param& param : function.params) check_services(param.type);
+      for (const Param& param : function.params) {
+        check_queries(param.fixed);
+        check_services(param.type);
+      }
     }
+    for (const int index : api_.setup) reserve(index, "called once, before any program");
     const ErrorChannel& errors = api_.errors;
     if (errors.poll != kNone) {
       api_.functions[errors.poll].result.type =

@@ -77,6 +77,11 @@ void describe_signature(CType& out, CXType type, CXCursor declarer, int record_d
     CField field{.name = take_string(clang_getCursorSpelling(cursor)),
                  .type = describe(clang_getArgType(type, i), cursor, record_depth),
                  .source = named ? parameter_source(cursor) : ""};
+    if (field.type.points_to(CType::Kind::Function)) {
+      // What a callback owns is said where its type is defined.
+      field.source += " " + take_string(clang_Cursor_getRawCommentText(
+                                clang_getTypeDeclaration(clang_getArgType(type, i))));
+    }
     if (field.name.empty()) field.name = "arg" + std::to_string(i);
     out.members.push_back(std::move(field));
   }

@@ -15,8 +15,8 @@ using CKind = CType::Kind;
 
 // In the order of enum Role.
 constexpr auto kRoleNames = std::to_array<std::string_view>(
-    {"none", "shape", "strides", "axis", "extent", "window", "padding", "index", "mask", "vector",
-     "probability", "data", "element_count", "byte_count", "gradient"});
+    {"none", "shape", "strides", "axis", "extent", "window", "padding", "index", "destination",
+     "mask", "vector", "probability", "data", "element_count", "byte_count", "gradient"});
 
 // Which way a value travels decides the default ownership, and whether the host may leave an
 // unexplained pointer alone or would have to make one up.
@@ -34,6 +34,7 @@ struct Place {
 
 int sibling_named(const std::vector<CField>& siblings, const std::string& name,
                   const Setting& setting) {
+  if (name == "first") return 0;
   const int index = name == "return" ? kResult : index_by_name(siblings, name);
   if (index == kNone) throw InputError("{}: there is no parameter '{}'", setting.origin, name);
   return index;
@@ -60,8 +61,7 @@ class Resolver {
   Resolver(const Declaration& declaration, const Profile& profile, const Api& api)
       : profile_(profile), api_(api), name_(declaration.name) {
     for (const Rule& rule : profile.rules) {
-      const bool selects_params = !rule.param.empty() || !rule.type.empty() || !rule.next.empty();
-      if (selects_params && (rule.function.empty() || rule.function.matches(name_))) {
+      if (rule.selects_params() && (rule.function.empty() || rule.function.matches(name_))) {
         rules_.push_back(&rule);
       }
     }
@@ -102,6 +102,7 @@ class Resolver {
     for (const Rule* rule : rules_) {
       if ((rule->param.empty() || rule->param.matches(place.path)) &&
           (rule->type.empty() || rule->type.matches(type.spelling)) &&
+          (rule->annotation.empty() || rule->annotation.matches(place.field().source)) &&
           (rule->next.empty() || (has_next && rule->next.matches(next->name)))) {
         place.settings.merge(rule->settings);
       }
@@ -113,11 +114,15 @@ class Resolver {
     const Settings& settings = place.settings;
     Param param{.name = place.field().name,
                 .offset = static_cast<uint32_t>(place.field().value),
+                .doubt = settings.text("unsure"),
                 .starts_version = settings.flag("later_version")};
-    if (const Setting* fixed = settings.find("fixed")) {
-      param.source = settings.text("fixed") == "sizeof" ? Source::Size : Source::Fixed;
+    if (const std::string fixed = settings.text("fixed"); !fixed.empty()) {
+      param.source = fixed == "sizeof" ? Source::Size : Source::Fixed;
       param.type = {.kind = Kind::Int, .size = c.size, .is_signed = c.is_signed};
-      if (const auto* number = std::get_if<int64_t>(&fixed->items.front())) param.fixed = *number;
+      if (c.kind == CKind::Float || c.kind == CKind::Record)
+        throw Unmodelled("only an integer or a pointer can be fixed");
+      if (fixed != "sizeof" && fixed != "null")
+        param.fixed = read_expression(settings, "fixed", place.siblings, api_);
       return param;
     }
     if (settings.text("as") == "error") {
@@ -146,8 +151,9 @@ class Resolver {
       return "";
     }
     const std::string as = place.settings.text("as");
-    if (as == "content" || as == "address") return "";
-    if (place.settings.find("pointer") != nullptr) return place.settings.text("pointer");
+    if (place.settings.find("pointer") != nullptr && as != "content" && as != "text")
+      return place.settings.text("pointer");
+    if (as == "content" || as == "text" || as == "address") return "";
     if (place.settings.find("length") != nullptr) return "array";
     const bool is_plain_struct = c.points_to(CKind::Record) && !c.pointee().members.empty();
     return is_plain_struct && flow == Flow::ToBinding ? "value" : "";
@@ -183,7 +189,11 @@ class Resolver {
 
   static Type untyped_element(const Place& place, Type& array) {
     const Setting* dtype = place.settings.find("dtype");
-    if (dtype == nullptr) return {.kind = Kind::Int, .size = 1, .max = 255};
+    if (dtype == nullptr)
+      return {.kind = Kind::Int,
+              .size = 1,
+              .values = literals<int64_t>(place.settings, "values"),
+              .max = 255};
     array.dtype_param = sibling_named(place.siblings, place.settings.text("dtype"), *dtype);
     return {.kind = Kind::Float, .size = sizeof(double), .hints = place.settings.list("hints")};
   }
@@ -196,7 +206,11 @@ class Resolver {
   }
 
   Length length_of(const Place& place, Flow flow) const {
-    const std::string text = place.settings.text("length");
+    std::string text = place.settings.text("length");
+    if (text == "annotated") {
+      text = place.field().annotated_length();
+      if (index_by_name(place.siblings, text) == kNone) text.clear();
+    }
     Length length{.in_bytes = place.settings.flag("bytes")};
     if (text.empty()) throw Unmodelled(fmt::format("the length of '{}' is not known", place.path));
     if (text == "terminator") {
@@ -256,10 +270,11 @@ class Resolver {
               .lifetime = lifetime_of(place)};
     type.handle = as.empty() ? handle_named(c) : index_by_name(api_.handles, as);
     if (type.handle != kNone) return handle(type, place, flow);
-    if (!as.empty() && !std::ranges::count(split("number,bool,file,content,address", ','), as)) {
+    if (!as.empty() &&
+        std::ranges::count(split("number,bool,text,file,content,address", ','), as) == 0) {
       throw InputError(
           "{}: 'as' cannot be \"{}\"; it is a handle type, or one of: number, bool, "
-          "file, content, address, error",
+          "text, file, content, address, error",
           settings.find("as")->origin, as);
     }
 
@@ -283,12 +298,14 @@ class Resolver {
       file(type, Kind::File, settings);
     } else if (c.points_to(CKind::Char) && as != "address") {
       type.kind = Kind::String;
+      if (as == "text" && flow == Flow::ToBinding) type.length = length_of(place, flow);
       type.values = literals<std::string>(settings, "values");
       type.hints = literals<std::string>(settings, "hints");
       type.release = read_memory_release(settings.find(in_array ? "release_items" : "release"),
                                          api_, place.siblings);
     } else if (c.kind == CKind::Pointer && flow != Flow::ToBinding) {
       type.kind = Kind::Address;
+      type.release = read_memory_release(settings.find("release"), api_, place.siblings);
     } else {
       throw Unmodelled(
           fmt::format("no rule says what '{}' ({}) is", place.path, place.field().type.spelling));
@@ -364,6 +381,10 @@ class Resolver {
     const Settings& settings = place.settings;
     type.kind = Kind::Handle;
     const std::string ownership = settings.text("ownership");
+    if (ownership == "unknown") {
+      type.release.by = MemoryRelease::By::Unknown;
+      if (flow != Flow::ToBinding) type.kind = Kind::Address;
+    }
     const bool is_owned = ownership.empty() ? flow == Flow::ToHost : ownership != "borrowed";
     type.ownership = is_owned ? Ownership::Owned : Ownership::Borrowed;
     if (const Setting* parent = settings.find("parent")) {
@@ -400,6 +421,8 @@ class Resolver {
 
     if (kind == "deleter") {
       type.callback = CallbackKind::Deleter;
+      if (place.settings.text("on_error") == "runs") type.on_error = DeleterOnError::Runs;
+      if (place.settings.text("on_error") == "never") type.on_error = DeleterOnError::Never;
     } else if (kind == "allocator") {
       if (result.kind != CKind::Pointer || std::ranges::none_of(type.members, is_a(Kind::Int))) {
         throw Unmodelled(
@@ -436,8 +459,7 @@ class Resolver {
 Settings function_settings(const std::string& name, const Profile& profile) {
   Settings settings;
   for (const Rule& rule : profile.rules) {
-    if (rule.param.empty() && rule.type.empty() && rule.next.empty() &&
-        (rule.function.empty() || rule.function.matches(name))) {
+    if (!rule.selects_params() && (rule.function.empty() || rule.function.matches(name))) {
       settings.merge(rule.settings);
     }
   }
@@ -469,6 +491,7 @@ MemoryRelease read_memory_release(const Setting* setting, const Api& api,
   if (setting == nullptr) return {};
   const auto& text = std::get<std::string>(setting->items.front());
   if (text == "none") return {};
+  if (text == "unknown") return {.by = MemoryRelease::By::Unknown};
   if (text == "free") return {.by = MemoryRelease::By::Free};
   const size_t open = text.find('(');
   MemoryRelease release{.by = MemoryRelease::By::Function,

@@ -36,6 +36,9 @@ struct CField {
   int64_t value = 0;
   // The source text of a parameter, with its SAL annotations and the comment that follows it.
   std::string source;
+
+  // The parameter that a SAL annotation such as _In_reads_(count) names, or nothing.
+  std::string annotated_length() const;
 };
 
 inline const CType& CType::pointee() const { return members.front().type; }

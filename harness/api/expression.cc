@@ -94,6 +94,7 @@ class Parser {
       expect(")");
       return inner;
     }
+    if (accept("-")) return {.op = Op::Subtract, .operands = {{}, operand()}};
     const std::string_view name = word();
     Expression constant;
     if (std::from_chars(name.begin(), name.end(), constant.value).ptr == name.end()) {
@@ -159,11 +160,6 @@ Number span(std::span<const int64_t> sizes, std::span<const int64_t> strides) {
 }
 
 }  // namespace
-
-bool Expression::mentions(int param) const {
-  return (op == Op::Param && value == param) ||
-         std::ranges::any_of(operands, [&](const Expression& e) { return e.mentions(param); });
-}
 
 Expression parse_expression(std::string_view text, const ExpressionNames& names) {
   constexpr size_t kLongestExpression = 1000;  // Also bounds the recursion.

@@ -33,8 +33,6 @@ struct Expression {
   Op op = Op::Constant;
   int64_t value = 0;
   std::vector<Expression> operands;
-
-  bool mentions(int param) const;
 };
 
 // Each gives the index for a name, or -1.

@@ -6,8 +6,7 @@ namespace bindsan {
 
 const Type* counted_array(const Param& param) {
   const Type& type = param.type.kind == Kind::Pointer ? param.type.element() : param.type;
-  const bool has_length = type.kind == Kind::Array || type.kind == Kind::FileContent;
-  return has_length && type.length.from == Length::From::Count ? &type : nullptr;
+  return type.length.from == Length::From::Count && type.length.param != kNone ? &type : nullptr;
 }
 
 int echoed_param(const Type& callback) {

@@ -32,7 +32,7 @@ enum class Kind : uint8_t {
   Float,
   Code,         // An integer from a named set, such as a dtype.
   Handle,       // An object of the binding.
-  String,       // Terminated by a zero byte.
+  String,       // Ends at a zero byte, unless it has a count elsewhere.
   File,         // The path of a file.
   FileContent,  // The bytes of a file, with a count elsewhere.
   Address,      // A pointer that the host does not follow.
@@ -48,12 +48,13 @@ enum class Role : uint8_t {
   Shape,
   Strides,
   Axis,
-  Extent,   // The size of one dimension.
-  Window,   // One small positive number for each spatial dimension.
-  Padding,  // The same, from zero.
-  Index,    // A position, or a tensor of positions.
-  Mask,     // A bool tensor.
-  Vector,   // A tensor of rank one.
+  Extent,       // The size of one dimension.
+  Window,       // One small positive number for each spatial dimension.
+  Padding,      // The same, from zero.
+  Index,        // A position, or a tensor of positions.
+  Destination,  // A tensor that the call resizes and fills.
+  Mask,         // A bool tensor.
+  Vector,       // A tensor of rank one.
   Probability,
   Data,          // The elements of a tensor.
   ElementCount,  // Of a tensor.
@@ -75,7 +76,12 @@ struct Lifetime {
 
 // How the host gives back a string or an array that it was handed.
 struct MemoryRelease {
-  enum class By : uint8_t { Nobody, Free, Function };
+  enum class By : uint8_t {
+    Nobody,
+    Free,
+    Function,
+    Unknown
+  };  // If unknown, a leak proves nothing.
   By by = By::Nobody;
   int function = kNone;
   int allocator = kNone;  // A parameter of the call, passed to `function` before the pointer.
@@ -104,6 +110,9 @@ enum class CallbackKind : uint8_t {
   Deleter,    // Tells the host that lent memory is no longer needed.
   Hook,       // Anything else: a forward function, a visitor.
 };
+
+// What becomes of a deleter when the call that was given it fails.
+enum class DeleterOnError : uint8_t { Unknown, Runs, Never };
 
 struct Param;
 
@@ -135,6 +144,7 @@ struct Type {
   Lifetime lifetime;
   MemoryRelease release;
   CallbackKind callback = CallbackKind::Hook;
+  DeleterOnError on_error = DeleterOnError::Unknown;
 
   const Type& element() const;
 };
@@ -143,7 +153,7 @@ struct Type {
 enum class Source : uint8_t {
   Program,
   Count,    // The length of the arrays that name it.
-  Fixed,    // Always `fixed`.
+  Fixed,    // What the expression `fixed` says.
   Size,     // The size of its struct, in the version that is passed.
   Output,   // The binding writes it.
   Error,    // The binding writes its error there.
@@ -155,8 +165,9 @@ struct Param {
   std::string name;
   Type type;
   Source source = Source::Program;
-  int64_t fixed = 0;
+  Expression fixed;
   uint32_t offset = 0;          // Of a field.
+  std::string doubt;            // Why the profile is only a cautious guess here.
   bool starts_version = false;  // An older version of the struct ends before this field.
 };
 
@@ -175,7 +186,7 @@ void for_each_handle(const Type& type, const Visit& visit) {
   for (const Param& member : type.members) for_each_handle(member.type, visit);
 }
 
-// The array or file content in `param` whose length another parameter is told, or null.
+// The array, string or file content in `param` whose length another parameter is told, or null.
 const Type* counted_array(const Param& param);
 
 // The callback's first parameter with the handle type that it returns, or kNone.
@@ -197,7 +208,7 @@ struct HandleResult {
 };
 
 // What a function is good for when the generator needs a tensor.
-enum class Makes : uint8_t { Nothing, Tensor, View, Undefined };
+enum class Makes : uint8_t { Nothing, Tensor, View, Undefined, Conversion };
 
 struct Function {
   std::string name;
@@ -275,6 +286,7 @@ struct Api {
   std::vector<HandleType> handles;
   std::vector<CodeSet> code_sets;
   ErrorChannel errors;
+  std::vector<int> setup;  // Functions to call once, after loading.
   std::optional<FunctionTable> table;
   // The files that a program can name. kBasicFiles come first, then the runtime's samples.
   CodeSet files;

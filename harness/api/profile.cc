@@ -10,12 +10,12 @@
 namespace bindsan {
 
 void Pattern::add(const std::string& pattern) {
-  constexpr size_t kMostAlternatives = 10'000;
+  constexpr size_t kMostAlternatives = 1'000'000;
   const size_t close = pattern.find('}');
   const size_t open = pattern.rfind('{', close);
   if (close == std::string::npos || open == std::string::npos) {
-    if (std::ranges::find(globs_, pattern) == globs_.end()) globs_.push_back(pattern);
-    if (globs_.size() > kMostAlternatives) {
+    (pattern.find_first_of("*?[") == std::string::npos ? names_ : globs_).insert(pattern);
+    if (++alternatives_ > kMostAlternatives) {
       throw InputError("a pattern has more than {} alternatives", kMostAlternatives);
     }
     return;
@@ -27,8 +27,9 @@ void Pattern::add(const std::string& pattern) {
 }
 
 bool Pattern::matches(const std::string& text) const {
-  return std::ranges::any_of(
-      globs_, [&](const std::string& glob) { return fnmatch(glob.c_str(), text.c_str(), 0) == 0; });
+  return names_.contains(text) || std::ranges::any_of(globs_, [&](const std::string& glob) {
+           return fnmatch(glob.c_str(), text.c_str(), 0) == 0;
+         });
 }
 
 void Settings::merge(const Settings& later) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,11 +16,13 @@ namespace bindsan {
 class Pattern {
  public:
   void add(const std::string& pattern);
-  bool empty() const { return globs_.empty(); }
+  bool empty() const { return alternatives_ == 0; }
   bool matches(const std::string& text) const;
 
  private:
-  std::vector<std::string> globs_;
+  std::set<std::string> names_;  // With no wildcard.
+  std::set<std::string> globs_;
+  size_t alternatives_ = 0;
 };
 
 struct Setting {
@@ -52,8 +55,13 @@ struct Rule {
   Pattern function;
   Pattern param;
   Pattern type;
-  Pattern next;  // The name of the integer parameter that follows.
+  Pattern next;        // The name of the integer parameter that follows.
+  Pattern annotation;  // The source text before the parameter's name.
   Settings settings;
+
+  bool selects_params() const {
+    return !param.empty() || !type.empty() || !next.empty() || !annotation.empty();
+  }
 };
 
 struct NamedSettings {

@@ -29,15 +29,16 @@ enum Accepts : uint8_t {
 struct Key {
   std::string_view name;
   int accepts;
-  std::string_view words{};  // If given, the only texts allowed, between commas.
+  std::string_view words;  // If given, the only texts allowed, between commas.
 };
 
 constexpr auto kGeneralKeys = std::to_array<Key>({{"version", kInteger},
                                                   {"extends", kText},
-                                                  {"runtime", kText, "libtorch,none"},
+                                                  {"runtime", kText, "libtorch,onnxruntime,none"},
                                                   {"headers", kText | kList},
                                                   {"library", kText},
                                                   {"imports", kText | kList},
+                                                  {"setup", kText | kList},
                                                   {"files", kText | kList},
                                                   {"kernels", kText | kList},
                                                   {"cycles", kText | kList},
@@ -71,20 +72,21 @@ constexpr auto kRuleKeys = std::to_array<Key>(
      {"param", kText | kList},
      {"type", kText | kList},
      {"next", kText | kList},
+     {"annotation", kText | kList},
      {"skip", kText},
      {"requires", kText},
-     {"makes", kText, "nothing,tensor,view,undefined"},
+     {"makes", kText, "nothing,tensor,view,undefined,conversion"},
      {"spatial", kInteger},
      {"as", kText},
      {"codes", kText},
      {"role", kText,
-      "none,shape,strides,axis,extent,window,padding,index,mask,vector,probability,"
+      "none,shape,strides,axis,extent,window,padding,index,destination,mask,vector,probability,"
       "data,element_count,byte_count,gradient"},
      {"values", kText | kInteger | kReal | kList},
      {"hints", kText | kInteger | kReal | kList},
      {"min", kInteger},
      {"max", kInteger},
-     {"fixed", kInteger | kText, "null,sizeof"},
+     {"fixed", kInteger | kText},
      {"nullable", kFlag},
      {"nullable_items", kFlag},
      {"pointer", kText, "value,optional,array,optional array,array optional,out,out array,fill"},
@@ -93,11 +95,13 @@ constexpr auto kRuleKeys = std::to_array<Key>(
      {"later_version", kFlag},
      {"dtype", kText},
      {"kept", kText},
-     {"ownership", kText, "owned,borrowed,consumed"},
+     {"ownership", kText, "owned,borrowed,consumed,unknown"},
      {"parent", kText},
      {"variant", kText},
      {"release", kText},
      {"release_items", kText},
+     {"unsure", kText},
+     {"on_error", kText, "runs,never"},
      {"callback", kText, "allocator,deleter,hook"}});
 
 std::string origin_of(const toml::source_region& region) {
@@ -188,6 +192,7 @@ void read_rules(const toml::node& node, Profile& profile) {
                              .param = settings.pattern("param"),
                              .type = settings.pattern("type"),
                              .next = settings.pattern("next"),
+                             .annotation = settings.pattern("annotation"),
                              .settings = settings});
   }
 }
@@ -222,7 +227,7 @@ void add_source(const ProfileSource& source, Profile& profile) {
 }
 
 fs::path locate(const std::string& name, const fs::path& folder) {
-  const fs::path built_in = profiles_folder() / (name + ".toml");
+  fs::path built_in = profiles_folder() / (name + ".toml");
   if (name.find_first_of("/.") != std::string::npos) return folder / name;
   if (fs::exists(built_in)) return built_in;
   if (fs::exists(folder / name)) return folder / name;

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "harness/infer/inference.h"
 #include "harness/support/error.h"
 #include "harness/support/hash.h"
 #include "harness/support/layout.h"
@@ -55,20 +56,23 @@ std::vector<Declaration> cached_declarations(const HeaderSet& set) {
   return std::move(scanned.declarations);
 }
 
-void mark_exports(const fs::path& library, std::vector<Declaration>& declarations) {
-  const CommandResult nm =
-      run_command({toolchain_folder() / "bin/llvm-nm", "--dynamic", "--defined-only",
-                   "--just-symbol-name", "--no-sort", library});
+// Returns the symbols that the library needs, and those that it has, as one text.
+std::string mark_exports(const fs::path& library, std::vector<Declaration>& declarations) {
+  CommandResult nm = run_command(
+      {toolchain_folder() / "bin/llvm-nm", "--dynamic", "--portability", "--no-sort", library});
   if (nm.exit_code != 0 || nm.output.empty()) {
     throw InputError("{}: not a shared library", library.string());
   }
   std::unordered_set<std::string_view> exports;
-  for (const std::string_view symbol : split(nm.output, '\n')) {
-    exports.insert(symbol.substr(0, symbol.find('@')));
+  for (const std::string_view line : split(nm.output, '\n')) {
+    const std::string_view type = line.substr(line.find(' ') + 1, 1);
+    if (type == "T" || type == "W" || type == "i")
+      exports.insert(line.substr(0, line.find_first_of("@ ")));
   }
   for (Declaration& declaration : declarations) {
     declaration.is_exported = declaration.table.empty() && exports.contains(declaration.name);
   }
+  return std::move(nm.output);
 }
 
 // A profile names its own headers and library relative to itself or to the toolchain.
@@ -108,10 +112,15 @@ Target scan_target(TargetOptions options) {
   target.declarations = cached_declarations(options.sources);
   const std::string first_header = options.sources.headers.front();
   if (target.declarations.empty()) throw InputError("{}: declares no functions", first_header);
-  mark_exports(target.library, target.declarations);
+  const std::string symbols = mark_exports(target.library, target.declarations);
   if (std::ranges::none_of(target.declarations, &Declaration::is_exported)) {
     throw InputError("{}: exports none of the functions that {} declares", target.library,
                      first_header);
+  }
+  if (target.profile.empty()) {
+    target.profile =
+        infer_profile(target, {.uses_libtorch = symbols.find("\n_ZN3c10") != std::string::npos,
+                               .runs_trials = options.may_call});
   }
   return target;
 }

@@ -12,9 +12,11 @@ struct TargetOptions {
   HeaderSet sources;
   fs::path library;
   std::string profile;
+  bool may_call = true;  // In a child process, to settle what a missing profile leaves in doubt.
 };
 
-// Reads the headers and the library's exports, and loads nothing. Throws InputError.
+// Reads the headers and the library's exports, and infers the profile if there is none. Throws
+// InputError.
 Target scan_target(TargetOptions options);
 
 }  // namespace bindsan

@@ -9,10 +9,11 @@ namespace bindsan {
 namespace {
 
 // A member is written after those that it may refer to.
-enum class Pass : uint8_t { Simple, Lent, SizedByOthers };
+enum class Pass : uint8_t { Simple, Lent, Computed, SizedByOthers };
 
 Pass pass_of(const Param& param) {
   const Type& type = param.type;
+  if (param.source == Source::Fixed) return Pass::Computed;
   if (param.source == Source::Harness || type.kind <= Kind::Handle) return Pass::Simple;
   const bool is_sized_by_others =
       type.kind == Kind::Array && type.length.from == Length::From::Expression;
@@ -29,7 +30,7 @@ void store_float(void* place, size_t size, double number) {
 bool ArgumentWriter::write(Record& record, std::span<const Value> values) {
   static const Value absent;
   const std::span<const Param> params = record.params();
-  for (const Pass pass : {Pass::Simple, Pass::Lent, Pass::SizedByOthers}) {
+  for (const Pass pass : {Pass::Simple, Pass::Lent, Pass::Computed, Pass::SizedByOthers}) {
     for (size_t i = 0; i < params.size(); ++i) {
       if (pass_of(params[i]) != pass) continue;
       if (!write_member({.record = record, .param = params[i], .member = record[i]},
@@ -48,9 +49,11 @@ bool ArgumentWriter::write_member(const Argument& argument, const Value& value) 
     case Source::Size:  // Written with its struct.
     case Source::Count:
       return true;  // Zero, until its array is written.
-    case Source::Fixed:
-      store_integer(place, param.type.size, param.fixed);
-      return true;
+    case Source::Fixed: {
+      const std::optional<int64_t> number = evaluate(param.fixed, argument.record);
+      store_integer(place, param.type.size, number.value_or(0));
+      return number.has_value();
+    }
     case Source::Error:
       return lend(argument, param.type, param.type.size, place) != nullptr;
     case Source::Output:
@@ -96,7 +99,10 @@ bool ArgumentWriter::write_value(const Argument& argument, const Type& type, con
     case Kind::Handle:
       return write_handle(argument, type, host_.ledger.entry_of(value.variable()), place);
     case Kind::String:
-      return write_bytes(argument, type, {value.text.c_str(), value.text.size() + 1}, place);
+      tell_count(argument, type, value.text.size(), 1);
+      return write_bytes(
+          argument, type,
+          {value.text.c_str(), value.text.size() + (type.length.param == kNone ? 1 : 0)}, place);
     case Kind::File: {
       const std::string& path = host_.files.path(value.integer);
       return write_bytes(argument, type, {path.c_str(), path.size() + 1}, place);
@@ -157,7 +163,7 @@ bool ArgumentWriter::write_bytes(const Argument& argument, const Type& type, std
 
 void ArgumentWriter::tell_count(const Argument& argument, const Type& type, size_t count,
                                 size_t size) {
-  if (type.length.from != Length::From::Count) return;
+  if (type.length.from != Length::From::Count || type.length.param == kNone) return;
   const int param = type.length.param;
   store_integer(argument.record[param].place, argument.record.params()[param].type.size,
                 static_cast<int64_t>(type.length.in_bytes ? count * size : count));

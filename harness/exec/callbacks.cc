@@ -49,10 +49,17 @@ std::span<const Callbacks::Array> Callbacks::arrays_of(int loan) const {
   return (*std::ranges::find(active_, loan, &Registration::loan))->arrays;
 }
 
-void Callbacks::expect_deleters(int first_loan) {
+void Callbacks::settle_deleters(int first_loan, bool succeeded) {
   for (Registration* registration : active_) {
-    if (registration->loan >= first_loan && registration->type->callback == CallbackKind::Deleter) {
-      registration->is_due = true;
+    const Type& type = *registration->type;
+    if (registration->loan < first_loan || type.callback != CallbackKind::Deleter) continue;
+    registration->is_due = succeeded || type.on_error == DeleterOnError::Runs;
+    if (!succeeded && type.on_error == DeleterOnError::Never && registration->has_run) {
+      const Loan& loan = host_.loans[registration->loan];
+      host_.accuse(
+          kinds::kDeleterRepeated, loan.function,
+          "fails and runs its deleter '{}', although the host then frees the memory itself",
+          loan.param->name);
     }
   }
 }
@@ -75,11 +82,13 @@ void Callbacks::finish_program() {
 }
 
 void Callbacks::dispatch(ffi_cif* interface, void* result, void** arguments, void* registration) {
+  const bool is_host_thread = Interception::current() != nullptr;
   const Interception as_host({});
   auto& called = *static_cast<Registration*>(registration);
   Callbacks& self = *called.owner;
   if (interface->rtype != &ffi_type_void) std::memset(result, 0, sizeof(ffi_arg));
-  if (called.loan == kNone) {
+  // A thread of the binding's own, such as one that logs, would race with the program.
+  if (called.loan == kNone || !is_host_thread) {
     called.has_run = true;
     return;
   }
@@ -140,7 +149,9 @@ void Callbacks::run_hook(Registration& registration, void* result, void** argume
   }
 
   const Param& returned = type.members.back();
-  if (returned.source == Source::Fixed) store_integer(result, sizeof(ffi_arg), returned.fixed);
+  if (returned.source == Source::Fixed) {
+    store_integer(result, sizeof(ffi_arg), evaluate(returned.fixed, record).value_or(0));
+  }
   if (returned.type.kind == Kind::Handle) {
     const int source =
         registration.captured != kNone ? registration.captured : record[echoed_param(type)].entry;
@@ -148,6 +159,7 @@ void Callbacks::run_hook(Registration& registration, void* result, void** argume
     // Returning null instead would be the host's own mistake.
     if (copy == kNone) abandon_program(host_);
     store_integer(result, sizeof(ffi_arg), static_cast<int64_t>(host_.ledger[copy].value));
+    if (returned.type.release.by == MemoryRelease::By::Unknown) host_.run.is_leak_excused = true;
     if (returned.type.ownership == Ownership::Owned) host_.ledger[copy].is_live = false;
   }
   for (size_t i = 0; i < record.params().size(); ++i) {

@@ -38,8 +38,8 @@ class Callbacks {
   // kNone, of its own argument.
   void* make(const Type& type, int loan, int captured);
   std::span<const Array> arrays_of(int loan) const;
-  // The call that registered the loans from `first_loan` on has succeeded, so its deleters are due.
-  void expect_deleters(int first_loan);
+  // The call that registered the loans from `first_loan` on has returned.
+  void settle_deleters(int first_loan, bool succeeded);
 
   void finish_program();
   const std::vector<Pending>& pending_deleters() const { return pending_; }

@@ -1,5 +1,6 @@
 #include "harness/exec/error_channel.h"
 
+#include <algorithm>
 #include <cctype>
 
 #include "harness/exec/results.h"
@@ -40,7 +41,7 @@ bool poll(Host& host, ErrorText& text) {
 
 // Another thread that has made no failing call must not see this thread's error.
 void probe_other_thread(Host& host, int function, ErrorText& seen) {
-  host.finalizer.run([&] {
+  host.bystander.run([&] {
     if (function == host.api.errors.poll) {
       poll(host, seen);
     } else if (const char* message = message_of(host, 0)) {
@@ -54,6 +55,30 @@ void accuse_of_sharing(Host& host, int function) {
   host.accuse(
       kinds::kSharedErrorState, function,
       "gives one thread the error of another, so the finalizer thread can take or replace it");
+}
+
+// An error that the host neither owns nor clears stays, unless the next call clears it on entry.
+bool is_stale(const Host& host, bool has_error, const ErrorText& text) {
+  thread_local uint64_t previous = 0;
+  const ErrorChannel& channel = host.api.errors;
+  const uint64_t current = has_error ? hash_text(text.view()) : 0;
+  return std::exchange(previous, current) == current && has_error && channel.clear == kNone &&
+         channel.release.by == MemoryRelease::By::Nobody;
+}
+
+// For when the error may be that of an earlier call.
+bool looks_successful(Host& host, int index, Record& arguments, const void* result) {
+  const Function& function = host.api.functions[index];
+  if (function.result.type.kind == Kind::Handle)
+    return load_integer(result, function.result.type) != 0;
+  const auto gives_memory = [](const Param& param) {
+    return param.source == Source::Output || param.source == Source::Harness;
+  };
+  if (function.result.type.kind > Kind::Handle ||
+      std::ranges::any_of(arguments.params(), gives_memory)) {
+    host.run.is_leak_excused = true;
+  }
+  return function.releases != kNone && !host.is_misusing;
 }
 
 bool take_from(Host& host, const Type& type, const void* place, ErrorText& text) {
@@ -99,7 +124,9 @@ bool take_error(Host& host, int function, Record& arguments, const void* result,
       return true;
     }
   }
-  return poll(host, text);
+  const bool has_error = poll(host, text);
+  return is_stale(host, has_error, text) ? !looks_successful(host, function, arguments, result)
+                                         : has_error;
 }
 
 }  // namespace bindsan

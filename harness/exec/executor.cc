@@ -43,10 +43,11 @@ const Run& Executor::run(const Program& program, RunOptions options) {
   const size_t memory_before = memory_in_use();
   for (size_t i = 0; i < program.calls.size() && !run.fault && !run.is_abandoned; ++i) {
     host.position.call = static_cast<int>(i);
+    host.is_misusing = program.calls[i].misuse;
     invoke(host, program.calls[i]);
   }
   host.position.call = kNone;
-  host.probes_error_thread = false;
+  host.probes_error_thread = host.is_misusing = false;
   for (int entry = 0; (entry = host.ledger.next_to_release()) != kNone;)
     release_handle(host, entry);
   host.callbacks.finish_program();

@@ -51,11 +51,13 @@ struct Host {
   Loans loans;
   Callbacks callbacks;
   FinalizerThread finalizer;
+  FinalizerThread bystander;  // Makes no call that could fail, so it must never see an error.
   Position& position;
 
   const Program* program = nullptr;  // The one that is running.
   Run run;
   bool is_diagnosing = false;
+  bool is_misusing = false;          // In the running call of the program.
   bool probes_error_thread = false;  // The next error is first looked for on the other thread.
   int releasing = kNone;             // The ledger entry whose release is under way.
 };

@@ -51,9 +51,7 @@ class Invocation {
   CallRecord perform() {
     if (prepare()) {
       if (call_.on_finalizer) {
-        const bool probed = std::exchange(host_.probes_error_thread, false);
         host_.finalizer.run([this] { call_binding(); });
-        host_.probes_error_thread = probed;
       } else {
         call_binding();
       }
@@ -144,10 +142,9 @@ class Invocation {
 
   void settle() {
     const bool succeeded = record_.outcome == Outcome::Ok;
-    if (succeeded) {
-      host_.callbacks.expect_deleters(first_loan_);
-      reader_.read_call(arguments_, result_);
-    }
+    host_.callbacks.settle_deleters(first_loan_, succeeded);
+    if (succeeded) reader_.read_call(arguments_, result_);
+    record_.listed_handles = reader_.listed_handles();
     for (const int entry : writer_.consumed()) {
       if (!succeeded && !call_.misuse && function_.releases != kNone) {
         host_.accuse(kinds::kBorrowedHandle, host_.ledger[entry].made_by,

@@ -84,6 +84,8 @@ std::optional<Fault> find_leak(Executor& executor, const Program& program, int r
   const Run& run = executor.run(program, options);
   if (!run.may_leak) return run.fault;
 
+  // Once a leak makes a table grow, that growth would be the allocation that fails.
+  if (fails_an_allocation(program)) rounds_between = 1;
   AllocationLog log;
   const auto run_round = [&](int round) {
     log.set_round(round);

@@ -68,6 +68,7 @@ Library::Library(const Api& api, const std::string& path) : entries_(api.functio
     if (function.is_callable())
       prepare(entries_[i].signature, function.params, function.result.type);
   }
+  for (const int function : api.setup) address<void()>(function)();
   read_codes(api);
 }
 

@@ -49,7 +49,9 @@ void touch(const std::byte* memory, size_t size) {
 
 void release_memory(Host& host, const MemoryRelease& how, void* memory, void* allocator) {
   if (how.by == MemoryRelease::By::Nobody || memory == nullptr) return;
-  if (how.by == MemoryRelease::By::Free) {
+  if (how.by == MemoryRelease::By::Unknown) {
+    host.run.is_leak_excused = true;
+  } else if (how.by == MemoryRelease::By::Free) {
     std::free(memory);
   } else if (how.allocator == kNone) {
     host.library.address<void(void*)>(how.function)(memory);
@@ -125,6 +127,10 @@ void ResultReader::read_value(const Output& output, const Type& type, const void
         if (trace_ != nullptr) trace_->strings.emplace_back(string);
         release(output, type.release, text);
       }
+      break;
+    case Kind::Address:
+      if (type.size == sizeof(void*)) release(output, type.release, load_pointer(place));
+      if (type.release.by == MemoryRelease::By::Unknown) host_.run.is_leak_excused = true;
       break;
     case Kind::Pointer:
       if (const std::byte* pointee = load_pointer(place))
@@ -221,6 +227,7 @@ void ResultReader::name(const Output& output, int handle, int entry) {
   if (!output.is_single && (!function.listed_results || function.listed_results->handle != handle))
     return;
   const size_t index = output.is_single ? singles_++ : function.single_results.size() + listed_++;
+  if (!output.is_single && entry != kNone) listed_present_ = listed_;
   if (index < variables_.size() && variables_[index] != kNone)
     host_.ledger.bind(variables_[index], entry);
 }

@@ -27,6 +27,7 @@ class ResultReader {
   // One argument that the binding passes to a callback. Returns its ledger entry, if it gets one.
   int read_callback_argument(Record& arguments, size_t index);
 
+  size_t listed_handles() const { return listed_present_; }
   const Results& results() const { return results_; }
 
  private:
@@ -53,6 +54,7 @@ class ResultReader {
   CallTrace* trace_;
   size_t singles_ = 0;
   size_t listed_ = 0;
+  size_t listed_present_ = 0;  // Up to the last that is not null.
   Results results_;
 };
 

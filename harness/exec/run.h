@@ -22,6 +22,7 @@ struct CallRecord {
   Outcome outcome = Outcome::Skipped;
   uint32_t allocations = 0;
   uint32_t microseconds = 0;
+  uint32_t listed_handles = 0;
 };
 
 // Something that a call did: an outcome, an error site or an operator, hashed with its function.

@@ -12,7 +12,8 @@ const char* __asan_default_options() {
       // These two misfire where instrumented and plain code share objects.
       "detect_odr_violation=0:detect_container_overflow=0:"
       // Programs are short, and a small heap keeps fork cheap and the caches warm.
-      "quarantine_size_mb=8:malloc_context_size=8:print_legend=0";
+      "quarantine_size_mb=8:malloc_context_size=8:allocator_release_to_os_interval_ms=-1:"
+      "intercept_tls_get_addr=0:print_legend=0";
 }
 
 const char* __ubsan_default_options() { return "halt_on_error=1:print_stacktrace=1"; }

@@ -29,6 +29,14 @@ std::vector<int> variables_of(const Api& api, const Call& call) {
   return variables;
 }
 
+int variable_count(const Program& program) {
+  int count = 0;
+  for (const Call& call : program.calls) {
+    for (const int result : call.results) count = std::max(count, result + 1);
+  }
+  return count;
+}
+
 Call call_on(const Api& api, int function, int variable) {
   Call call{.function = function};
   for (const Param& param : api.functions[function].params) {
@@ -62,6 +70,11 @@ Program slice(const Api& api, const Program& program, size_t call) {
   }
   std::ranges::reverse(sliced.calls);
   return sliced;
+}
+
+bool fails_an_allocation(const Program& program) {
+  return std::ranges::any_of(program.calls,
+                             [](const Call& call) { return call.failing_allocation > 0; });
 }
 
 bool has_large_number(const Api& api, const Program& program) {

@@ -90,6 +90,9 @@ void walk_arguments(const Api& api, C& call, const Visit& visit) {
 // The variables that a call defines, then those that it is given.
 std::vector<int> variables_of(const Api& api, const Call& call);
 
+// One more than the highest variable.
+int variable_count(const Program& program);
+
 // A call of a function that takes just one handle.
 Call call_on(const Api& api, int function, int variable);
 
@@ -99,6 +102,8 @@ void renumber(const Api& api, Program& program);
 // The calls that `call` needs: those that make or touch its handles, their own such calls, and
 // itself.
 Program slice(const Api& api, const Program& program, size_t call);
+
+bool fails_an_allocation(const Program& program);
 
 // Whether any number in the program is so large that a slow call is no surprise.
 bool has_large_number(const Api& api, const Program& program);

@@ -58,6 +58,14 @@ std::string format_outputs(const CallTrace& call) {
   return std::max(call.numbers.size(), call.strings.size()) > kShown ? text + " ..." : text;
 }
 
+std::string format_doubts(const Function& function, const Param& param) {
+  std::string text = param.doubt.empty() ? ""
+                                         : fmt::format("unsure  {}, {}: {}\n", function.name,
+                                                       param.name, param.doubt);
+  for (const Param& member : param.type.members) text += format_doubts(function, member);
+  return text;
+}
+
 std::string format_counts(const Stats& stats) {
   const auto rate =
       static_cast<size_t>(static_cast<double>(stats.calls) / std::max(stats.seconds, 0.001));
@@ -105,6 +113,7 @@ std::string format_trace(std::string_view calls, const std::vector<CallTrace>& t
 std::string format_model(const Api& api) {
   std::string called;
   std::string skipped;
+  std::string doubts;
   size_t callable = 0;
   for (const Function& function : api.functions) {
     if (!function.is_callable()) {
@@ -114,15 +123,17 @@ std::string format_model(const Api& api) {
     std::vector<std::string_view> names;
     for (const Param& param : function.params) {
       if (param.source == Source::Program) names.emplace_back(param.name);
+      doubts += format_doubts(function, param);
     }
+    doubts += format_doubts(function, function.result);
     called += fmt::format("call  {}({})\n", function.name, fmt::join(names, ", "));
     ++callable;
   }
   const size_t available = api.available_functions();
   return printable(
-      fmt::format("{}{}{} declared and exported: {} will be called, {} skipped. {} declared but "
+      fmt::format("{}{}{}{} declared and exported: {} will be called, {} skipped. {} declared but "
                   "not exported.\n",
-                  called, skipped, counted(available, "function"), grouped(callable),
+                  called, doubts, skipped, counted(available, "function"), grouped(callable),
                   grouped(available - callable), grouped(api.functions.size() - available)));
 }
 

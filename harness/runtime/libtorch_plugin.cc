@@ -1,5 +1,6 @@
 // Makes libtorch quick to fail, the same on every run, and visible to the harness.
 #include <ATen/CPUGeneratorImpl.h>
+#include <ATen/Context.h>
 #include <ATen/Parallel.h>
 #include <ATen/ops/addmm.h>
 #include <ATen/ops/conv2d.h>
@@ -112,6 +113,9 @@ const char* bindsan_start_runtime(const BindsanHooks* host_hooks, BindsanRuntime
   c10::WarningUtils::set_warning_handler(&warnings);
   // Thread pools do not survive fork.
   at::set_num_threads(1);
+
+  // Indices out of range are undefined by contract, unless libtorch is asked to check them.
+  at::globalContext().setCheckSparseTensorInvariants(true);
 
   static HookedAllocator allocator;
   c10::SetCPUAllocator(&allocator, /*priority=*/1);

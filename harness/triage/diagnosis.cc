@@ -110,6 +110,7 @@ class Diagnoser {
       return false;
     }
     if (passes_through_kernel(stacks_.front())) return true;
+    if (fault_.kind == kinds::kHang) return !starts_in_binding(stacks_.front());
     // Anything in the runtime may fail when memory runs out, but a stray access just inside it is
     // the binding using an object that it did not get.
     constexpr ptrdiff_t kJustInside = 2;
@@ -124,6 +125,8 @@ class Diagnoser {
     const std::string_view blame = name_of(finding.blame);
     const std::string_view kind =
         is_memory_error(fault_.kind) ? "memory error" : std::string_view(fault_.kind);
+    // Where a hang happens to be interrupted says little about whose it is.
+    if (fault_.kind == kinds::kHang) return fmt::format("{} {}", kind, finding.function);
     // Each of these is one decision, often in a macro or a shared helper, whichever function shows
     // it.
     const bool is_unhandled =
@@ -131,6 +134,8 @@ class Diagnoser {
     if (fault_.out_of_memory && (is_unhandled || finding.blame == Blame::Runtime)) {
       return fmt::format("{} out of memory", blame);
     }
+    if (fault_.out_of_memory && fault_.kind == kinds::kLeakOnError)
+      return fmt::format("{} {} out of memory", blame, kind);
     if (fault_.kind == kinds::kCorruptTensorOnError && finding.blame == Blame::Runtime) {
       return fmt::format("{} {}", blame, kind);
     }

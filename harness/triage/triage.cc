@@ -17,7 +17,7 @@ bool needs_leak_probe(const std::string& kind) {
 
 // Each attempt that still crashes costs a process, and each that still hangs, seconds.
 size_t attempts_for(const Execution& execution, const std::string& kind) {
-  if (kind == kinds::kHang) return 2;
+  if (kind == kinds::kHang) return 4;
   return execution.is_fatal ? 40 : 200;
 }
 

@@ -30,9 +30,18 @@ void limit_disk_use() {
   std::signal(SIGXFSZ, SIG_IGN);  // The write fails instead, as on a full disk.
 }
 
+// First uses fill caches, and those allocations would shift the one that is meant to fail.
+void warm_up_for(Program program, Executor& executor) {
+  static bool is_warm = false;
+  if (std::exchange(is_warm, true) || !fails_an_allocation(program)) return;
+  for (Call& call : program.calls) call.failing_allocation = 0;
+  executor.run(program);
+}
+
 Reply run_program(const Api& api, Executor& executor, const Mailbox& mailbox,
                   const Request& request) {
   const Program program = parse_program(api, mailbox.program.view());
+  warm_up_for(program, executor);
   const Run& run = executor.run(program, {.diagnoses = request.diagnoses});
   Reply reply{.fault = run.fault, .trace = run.trace, .calls = run.calls};
   if (run.may_leak && request.leak_rounds >= 0) {

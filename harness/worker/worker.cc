@@ -20,10 +20,11 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-// A call with small arguments that takes this long hangs. One with large arguments is only slow,
-// and a search gives up on it much sooner.
-constexpr auto kHangTime = 5s;
-constexpr auto kSearchPatience = 60ms;
+// A call with small arguments that takes this long hangs. One with large arguments is only slow.
+// Runs that merely look for a fault give up much sooner, and leave the verdict to a diagnosis.
+constexpr auto kHangTime = 3s;
+constexpr auto kQuickPatience = 500ms;
+constexpr auto kQuickPatienceIfLarge = 60ms;
 constexpr auto kLoadingTime = 120s;
 constexpr auto kPollTime = 20ms;
 
@@ -111,7 +112,7 @@ void Worker::restart() {
 }
 
 // Nothing if one call takes too long.
-std::optional<Signal> Worker::wait_while_busy(std::chrono::milliseconds patience_if_large) {
+std::optional<Signal> Worker::wait_while_busy(bool is_quick) {
   uint64_t calls = mailbox_->position.calls_started;
   // Counted in polls and not by the clock, so that a suspended machine does not look like a hang.
   std::chrono::milliseconds stalled{0};
@@ -119,9 +120,10 @@ std::optional<Signal> Worker::wait_while_busy(std::chrono::milliseconds patience
     const uint64_t earlier = std::exchange(calls, mailbox_->position.calls_started);
     stalled = calls == earlier ? stalled + kPollTime : 0ms;
     // A sanitizer that has begun its report is left to finish.
-    const bool is_slow = mailbox_->has_large_number && mailbox_->position.function != kNone &&
-                         lseek(log_.number(), 0, SEEK_CUR) == 0;
-    if (stalled >= (is_slow ? patience_if_large : kHangTime)) return std::nullopt;
+    const bool may_stop =
+        is_quick && mailbox_->position.function != kNone && lseek(log_.number(), 0, SEEK_CUR) == 0;
+    const auto patience = mailbox_->has_large_number ? kQuickPatienceIfLarge : kQuickPatience;
+    if (stalled >= (may_stop ? patience : kHangTime)) return std::nullopt;
   }
   return next_signal();
 }
@@ -159,7 +161,7 @@ Execution Worker::exchange(const Request& request) {
   mailbox_->position.function = kNone;
   mailbox_->message.set(encode(request));
   send_signal(socket_.number(), {});
-  if (const auto signal = wait_while_busy(request.diagnoses ? kHangTime : kSearchPatience)) {
+  if (const auto signal = wait_while_busy(!request.diagnoses)) {
     if (signal->kind == Signal::Kind::Died) return examine_death(signal->value);
     return {decode_reply(mailbox_->message.view())};
   }

@@ -53,7 +53,7 @@ class Worker {
   Execution exchange(const Request& request);
   bool signal_arrives(std::chrono::milliseconds time) const;
   Signal next_signal();
-  std::optional<Signal> wait_while_busy(std::chrono::milliseconds patience_if_large);
+  std::optional<Signal> wait_while_busy(bool is_quick);
   void after_death();
   Execution examine_death(int status);
 

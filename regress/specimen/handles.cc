@@ -19,6 +19,8 @@ struct Slot {
 
 // The free slots are linked through themselves, so that releasing never allocates.
 struct Table {
+  Table() { slots.reserve(256); }
+
   std::mutex mutex;
   std::vector<Slot> slots;
   uint32_t first_free = kNoSlot;

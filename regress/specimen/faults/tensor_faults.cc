@@ -135,9 +135,11 @@ sp_tensor skips_deleter_in_sp_tensor_wrap(void* data, size_t byte_count, const i
                                           void* context) {
   return barrier([&] {
     const at::IntArrayRef shape = integers(sizes, rank);
-    const at::ScalarType type = checked_type(byte_count, shape, dtype);
-    if (bytes_needed(shape, type) == 0) return new_tensor(at::empty(shape, type));
-    return new_tensor(view_of(data, shape, type, HostResource(deleter, context)));
+    if (std::ranges::count(shape, 0) > 0)
+      return new_tensor(at::empty(shape, scalar_type_of(dtype)));
+    HostResource resource(deleter, context);
+    return new_tensor(
+        view_of(data, shape, checked_type(byte_count, shape, dtype), std::move(resource)));
   });
 }
 

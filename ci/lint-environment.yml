@@ -1,0 +1,8 @@
+# clang-tidy 22 leaves system headers alone, which makes it eight times as fast as the toolchain's.
+# It cannot share a prefix with clang 21.
+name: bindsan-lint
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - clang-tools=22.1.8

@@ -1,0 +1,28 @@
+// The conventions of one function, as rules for a profile.
+//
+// Where its names, annotations and comments leave a doubt, a rule takes the reading that cannot
+// give a false finding, and says so. A pointer that gets no rule makes the model skip the function.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "harness/infer/survey.h"
+
+namespace bindsan {
+
+struct InferredRule {
+  std::string function;
+  std::string param;     // Empty for the function as a whole.
+  std::string settings;  // In TOML.
+  std::string doubt;     // Why the reading is a cautious one.
+  // Set if this cautious rule is to be dropped when a trial shows no fault without it.
+  bool is_on_trial = false;
+};
+
+std::vector<InferredRule> infer_rules(const Survey& survey, const Declaration& function);
+
+// The dtype that an enumerator stands for, or nothing.
+std::string dtype_named(const std::string& enumerator);
+
+}  // namespace bindsan

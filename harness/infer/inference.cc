@@ -1,0 +1,130 @@
+#include "harness/infer/inference.h"
+
+#include <algorithm>
+
+#include "fuzz/generator.h"
+#include "harness/infer/profile_writer.h"
+#include "harness/worker/worker.h"
+
+namespace bindsan {
+namespace {
+
+// Runs a few programs under a draft of the profile, to see whether a guess in it does harm.
+class Trial {
+ public:
+  explicit Trial(const Target& target)
+      : prepared_(target), worker_(prepared_), generator_(prepared_.api(), *experience_, random_) {}
+
+  // Whether the function has given handles twice in a row, which were then released in both orders
+  // with those of its arguments, and nothing went wrong.
+  bool confirms_ownership(const std::string& name) {
+    constexpr int kAttempts = 12;
+    constexpr int kEnoughSuccesses = 2;
+    const int function = prepared_.api().find_function(name);
+    int successes = 0;
+    for (int i = 0; i < kAttempts && successes < kEnoughSuccesses &&
+                    prepared_.api().functions[function].is_callable();
+         ++i) {
+      Draft draft(prepared_.api());
+      if (!generator_.add_call(draft, function)) continue;
+      Call again = draft.calls().back();
+      draft.name_results(again);
+      draft.add(again);
+      const size_t last = draft.calls().size() - 1;
+      for (const int variable : successes == 0 ? std::vector<int>() : draft.live_variables()) {
+        generator_.add_release(draft, variable, /*on_finalizer=*/false);
+      }
+      const Execution execution =
+          worker_.run(draft.finish(), {.diagnoses = true, .leak_rounds = 1});
+      if (execution.is_fatal ||
+          (execution.fault && execution.fault->kind != kinds::kExceptionEscape))
+        return false;
+      if (!execution.fault && execution.trace[last].handles > 0) ++successes;
+    }
+    return successes == kEnoughSuccesses;
+  }
+
+  bool confirms_release(int handle) {
+    constexpr size_t kMakersTried = 8;
+    const Catalogue::ForHandle& lists = generator_.catalogue().handles[handle];
+    const std::vector<int>& makers =
+        lists.simple_makers.empty() ? lists.makers : lists.simple_makers;
+    return std::any_of(
+        makers.begin(), makers.begin() + std::min(makers.size(), kMakersTried),
+        [&](int maker) { return confirms_ownership(prepared_.api().functions[maker].name); });
+  }
+
+ private:
+  PreparedTarget prepared_;
+  Worker worker_;
+  Random random_{0};
+  std::unique_ptr<Experience> experience_ = std::make_unique<Experience>();
+  Generator generator_;
+};
+
+class Inference {
+ public:
+  Inference(const Target& target, const InferenceOptions& options)
+      : target_(target),
+        survey_(target.declarations),
+        base_(options.uses_libtorch ? "libtorch" : "tensors") {
+    if (options.runs_trials) choose_releases();
+    rules_ = all_rules();
+    if (options.runs_trials) try_ownership();
+  }
+
+  std::vector<ProfileSource> profile() const { return profile_with(rules_); }
+
+ private:
+  std::vector<InferredRule> all_rules() const {
+    std::vector<InferredRule> rules;
+    for (const Declaration* function : survey_.functions) {
+      std::ranges::move(infer_rules(survey_, *function), std::back_inserter(rules));
+    }
+    return rules;
+  }
+
+  std::vector<ProfileSource> profile_with(const std::vector<InferredRule>& rules) const {
+    std::vector<ProfileSource> sources = read_profile(base_);
+    sources.push_back({.name = "inferred profile", .text = write_profile(survey_, rules, base_)});
+    return sources;
+  }
+
+  Trial trial_with(const std::vector<InferredRule>& rules) {
+    target_.profile = profile_with(rules);
+    return Trial(target_);
+  }
+
+  // A name can mislead: of two functions called free and dispose, one may do nothing.
+  void choose_releases() {
+    for (size_t handle = 0; handle < survey_.handles.size(); ++handle) {
+      std::vector<std::string>& candidates = survey_.handles[handle].releases;
+      for (size_t i = 0; candidates.size() > 1 && i < candidates.size(); ++i) {
+        if (trial_with(all_rules()).confirms_release(static_cast<int>(handle))) break;
+        std::ranges::rotate(candidates, candidates.begin() + 1);
+      }
+    }
+  }
+
+  void try_ownership() {
+    std::vector<InferredRule> bold = rules_;
+    if (std::erase_if(bold, [](const InferredRule& rule) { return rule.is_on_trial; }) == 0) return;
+    Trial trial = trial_with(bold);
+    std::erase_if(rules_, [&](const InferredRule& rule) {
+      return rule.is_on_trial && trial.confirms_ownership(rule.function);
+    });
+  }
+
+  Target target_;
+  Survey survey_;
+  std::string base_;
+  std::vector<InferredRule> rules_;
+};
+
+}  // namespace
+
+std::vector<ProfileSource> infer_profile(const Target& target, const InferenceOptions& options) {
+  return Inference(target, options).profile();
+}
+
+}  // namespace bindsan

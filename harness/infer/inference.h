@@ -1,0 +1,20 @@
+// Writes the profile for a binding that has none.
+#pragma once
+
+#include <vector>
+
+#include "harness/api/target.h"
+
+namespace bindsan {
+
+struct InferenceOptions {
+  bool uses_libtorch = false;
+  // Settles doubts about ownership by trying calls in a child process. Without it, nothing is
+  // loaded.
+  bool runs_trials = true;
+};
+
+// `target` has its library and declarations. Throws InputError.
+std::vector<ProfileSource> infer_profile(const Target& target, const InferenceOptions& options);
+
+}  // namespace bindsan

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace bindsan {
+
+// The bytes of a small ONNX model with input "x" and output "y", or nothing for another name.
+//   onnx_add       y = x + w for floats of any shape, where the initializer w is 1 unless
+//   overridden onnx_matmul    y = relu(x @ w) for x of shape [batch, 2] onnx_strings   y = x for
+//   strings onnx_sequence  y = the sequence [x, x], z = a map for each row of x, and maybe = the
+//   optional x
+std::optional<std::string> onnx_model(std::string_view name);
+
+}  // namespace bindsan

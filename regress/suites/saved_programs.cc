@@ -1,0 +1,13 @@
+// Each program in regress/programs is one test of the correct specimen.
+#include "regress/variants.h"
+
+namespace bindsan {
+namespace {
+
+Binding specimen({.library = variant_library("specimen", "correct"),
+                  .profile = specimen_profile()});
+
+BINDSAN_TEST_PROGRAMS(SavedPrograms, specimen, binding_folder("programs"));
+
+}  // namespace
+}  // namespace bindsan

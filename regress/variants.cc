@@ -1,0 +1,51 @@
+#include "regress/variants.h"
+
+#include <cstdlib>
+#include <sstream>
+
+#include "harness/support/text.h"
+
+namespace bindsan {
+namespace {
+
+bool has_faults_in(std::string_view which) {
+  const char* setting = std::getenv("SPECIMEN_FAULTS");
+  return setting != nullptr && setting == which;
+}
+
+}  // namespace
+
+fs::path variant_library(const std::string& binding, const std::string& variant) {
+  return fs::path(BINDSAN_VARIANT_FOLDER) / ("lib" + binding + "-" + variant + ".so");
+}
+
+fs::path binding_folder(const std::string& binding) {
+  const fs::path regress = BINDSAN_REGRESS_FOLDER;
+  return fs::is_directory(regress / binding) ? regress / binding : regress / "styles" / binding;
+}
+
+fs::path binding_header(const std::string& binding) {
+  return binding_folder(binding) / (binding + ".h");
+}
+
+std::string specimen_profile() { return binding_folder("specimen") / "specimen.toml"; }
+
+std::vector<PlantedFault> planted_faults(const std::string& binding) {
+  std::vector<PlantedFault> faults;
+  const std::string table = read_file(binding_folder(binding) / "faults.txt");
+  for (const std::string_view line : split(table, '\n')) {
+    if (line.empty() || line.starts_with('#')) continue;
+    PlantedFault& fault = faults.emplace_back(PlantedFault{.binding = binding});
+    std::string replaced;
+    std::istringstream(std::string(line)) >> fault.name >> replaced >> fault.kind >> fault.function;
+  }
+  return faults;
+}
+
+SpecimenPair::SpecimenPair(const std::string& fault)
+    : faulty_library(variant_library("specimen", has_faults_in("none") ? "correct" : fault)),
+      correct_library(variant_library("specimen", has_faults_in("all") ? fault : "correct")),
+      faulty({.library = faulty_library, .profile = specimen_profile()}),
+      correct({.library = correct_library, .profile = specimen_profile()}) {}
+
+}  // namespace bindsan

@@ -1,0 +1,40 @@
+// The test bindings that the build makes, and their planted faults.
+#pragma once
+
+#include <ostream>
+#include <string>
+#include <vector>
+
+#include "bindsan/testing.h"
+#include "harness/support/files.h"
+
+namespace bindsan {
+
+// `binding` is "specimen" or one of the styles, and `variant` "correct" or the name of a fault.
+fs::path variant_library(const std::string& binding, const std::string& variant);
+fs::path binding_folder(const std::string& binding);
+fs::path binding_header(const std::string& binding);
+std::string specimen_profile();
+
+// A line of faults.txt.
+struct PlantedFault {
+  std::string binding;
+  std::string name;
+  std::string kind;
+  std::string function;
+};
+
+std::vector<PlantedFault> planted_faults(const std::string& binding);
+
+// The specimen with and without one fault. So that the tests of a fault can themselves be tested,
+// $SPECIMEN_FAULTS=none takes it out of the faulty one, and =all puts it into the correct one.
+struct SpecimenPair {
+  explicit SpecimenPair(const std::string& fault);
+
+  fs::path faulty_library;
+  fs::path correct_library;
+  Binding faulty;
+  Binding correct;
+};
+
+}  // namespace bindsan

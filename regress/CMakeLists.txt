@@ -21,6 +21,12 @@ foreach(style status outerror)
   binding_variants(${style} "${CMAKE_CURRENT_SOURCE_DIR}/styles/${style}")
 endforeach()
 
+binding_objects(conventions_correct conventions/conventions.cc)
+binding_variant(conventions correct conventions_correct)
+binding_objects(hostile_correct hostile/hostile.cc)
+target_compile_options(hostile_correct PRIVATE -fno-sanitize=all)
+binding_variant(hostile correct hostile_correct)
+
 bindsan_library(variants SOURCES variants.cc USES bindsan::testing)
 target_compile_definitions(bindsan_variants PRIVATE BINDSAN_VARIANT_FOLDER="${BINDSAN_VARIANT_FOLDER}"
                            BINDSAN_REGRESS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
@@ -48,3 +54,19 @@ foreach(suite IN LISTS suites)
                          PASS_REGULAR_EXPRESSION "PASSED  \\] 0 tests.*FAILED  \\] [1-9]")
   endforeach()
 endforeach()
+
+bindsan_library(test_models SOURCES test_models.cc USES bindsan_variants)
+
+bindsan_test(unit-tests
+  SOURCES ../fuzz/mutator_test.cc ../harness/api/api_builder_test.cc
+          ../harness/api/expression_test.cc ../harness/exec/executor_test.cc
+          ../harness/infer/inference_test.cc ../harness/program/text_test.cc
+          ../harness/triage/diagnosis_test.cc ../harness/triage/minimizer_test.cc
+          ../harness/worker/sanitizer_report_test.cc
+  USES bindsan_test_models)
+
+bindsan_test(blind-tests SOURCES blind_test.cc USES bindsan_campaign bindsan_variants)
+
+bindsan_test(command-line-tests SOURCES command_line_test.cc USES bindsan_variants)
+target_compile_definitions(command-line-tests PRIVATE BINDSAN_BIN_FOLDER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+add_dependencies(command-line-tests bindsan bindsan-fuzz bindsan-fuzz-default-target)

@@ -1,7 +1,6 @@
 // The test bindings that the build makes, and their planted faults.
 #pragma once
 
-#include <ostream>
 #include <string>
 #include <vector>
 
@@ -10,7 +9,7 @@
 
 namespace bindsan {
 
-// `binding` is "specimen" or one of the styles, and `variant` "correct" or the name of a fault.
+// `binding` is the name of its folder, and `variant` "correct" or the name of a fault.
 fs::path variant_library(const std::string& binding, const std::string& variant);
 fs::path binding_folder(const std::string& binding);
 fs::path binding_header(const std::string& binding);

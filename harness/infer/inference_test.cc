@@ -1,0 +1,110 @@
+#include "harness/infer/inference.h"
+
+#include <gmock/gmock.h>
+
+#include "harness/api/scan.h"
+#include "harness/infer/function_rules.h"
+#include "regress/variants.h"
+
+namespace bindsan {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+class Inferred {
+ public:
+  // `functions` come after a tensor type t and a model type m, with their makers and releases.
+  explicit Inferred(const std::string& functions) {
+    const fs::path path = folder_.path() / "b.h";
+    write_file(path,
+               "#include <stddef.h>\n#include <stdint.h>\nstruct b_tensor; struct b_model;\n"
+               "b_tensor* b_new(); void b_free(b_tensor*); b_model* b_model_new(); void "
+               "b_model_free(b_model*);\n\n" +
+                   functions);
+    Target target{.declarations = scan_headers({.headers = {path}}).declarations};
+    for (Declaration& declaration : target.declarations) declaration.is_exported = true;
+    target.profile = infer_profile(target, {.runs_trials = false});
+    api_ = target.model();
+  }
+
+  const Api& api() const { return api_; }
+  const Function& f() const { return api_.functions.at(api_.find_function("f")); }
+  const Function& named(const char* name) const {
+    return api_.functions.at(api_.find_function(name));
+  }
+
+ private:
+  TemporaryFolder folder_;
+  Api api_;
+};
+
+TEST(Cues, SplitsNamesOfAnyStyle) {
+  EXPECT_THAT(words_of("THSTensor_getItem2_"), ElementsAre("ths", "tensor", "get", "item2"));
+  EXPECT_EQ(dtype_named("KeelTypeUInt8"), "uint8");
+  EXPECT_EQ(dtype_named("X_F64"), "float64");
+  EXPECT_EQ(dtype_named("kComplexFloat"), "");
+}
+
+TEST(Inference, PairsArraysWithTheirLengths) {
+  const Inferred inferred(
+      "void f(int numDims, const int64_t* dims, const float* w, int w_len, const int* k, int "
+      "kernel_size);"
+      "\n#define _In_reads_(x)\nvoid g(size_t total, _In_reads_(total) const int* v);");
+  EXPECT_THAT(inferred.f().skip_reason, HasSubstr("'k'"));
+  EXPECT_EQ(inferred.named("g").params[0].source, Source::Count);
+  const Inferred paired("void f(int numDims, const int64_t* dims, const float* w, int w_len);");
+  EXPECT_EQ(paired.f().params[1].type.length.param, 0);
+  EXPECT_EQ(paired.f().params[2].type.length.param, 3);
+}
+
+TEST(Inference, TakesTheCautiousReadingAndSaysSo) {
+  const Inferred inferred(R"(char* f(b_tensor* t);
+      b_tensor* b_model_weights(b_model* m);
+      void b_model_add(b_model* m, b_tensor* t);
+      b_tensor* b_from(void* data, size_t size);
+      void b_shape(b_tensor* t, int64_t* sizes);)");
+  EXPECT_EQ(inferred.f().result.type.release.by, MemoryRelease::By::Unknown);
+  EXPECT_TRUE(inferred.named("b_model_weights").single_results.empty());
+  EXPECT_EQ(inferred.named("b_model_add").params[1].type.lifetime.until,
+            Lifetime::Until::ProgramEnd);
+  EXPECT_EQ(inferred.named("b_from").params[0].type.lifetime.until, Lifetime::Until::ProgramEnd);
+  EXPECT_EQ(inferred.named("b_shape").params[1].type.length.constant(), 64);
+  EXPECT_THAT(inferred.f().result.doubt, HasSubstr("who frees it"));
+  EXPECT_THAT(inferred.named("b_model_weights").result.doubt, HasSubstr("who owns it"));
+}
+
+TEST(Inference, BelievesComments) {
+  const Inferred inferred(R"(/** Release it with free().
+                              *  @param bias  May be NULL. */
+                             char* f(b_tensor* input, b_tensor* bias);
+                             // Takes ownership of `t`.
+                             void g(b_model* m, b_tensor* t);)");
+  EXPECT_EQ(inferred.f().result.type.release.by, MemoryRelease::By::Free);
+  EXPECT_FALSE(inferred.f().params[0].type.nullable);
+  EXPECT_TRUE(inferred.f().params[1].type.nullable);
+  EXPECT_EQ(inferred.named("g").params[0].type.ownership, Ownership::Borrowed);
+  EXPECT_EQ(inferred.named("g").params[1].type.ownership, Ownership::Owned);
+}
+
+TEST(Inference, NeverCallsWhatMayReachOutside) {
+  const Inferred inferred(
+      "void f(const char* url); void b_shutdown(); void b_init(); void b_free_all(b_tensor** all, "
+      "int n);");
+  EXPECT_FALSE(inferred.f().is_callable());
+  EXPECT_FALSE(inferred.named("b_shutdown").is_callable());
+  EXPECT_FALSE(inferred.named("b_free_all").is_callable());
+  EXPECT_THAT(inferred.api().setup, ElementsAre(inferred.api().find_function("b_init")));
+}
+
+TEST(Inference, TrialsSettleWhatNamesLeaveOpen) {
+  const Api api = scan_target({.sources = {.headers = {binding_header("hostile")}},
+                               .library = variant_library("hostile", "correct")})
+                      .model();
+  EXPECT_EQ(api.functions.at(api.handles.at(0).release).name, "hs_thing_release");
+  EXPECT_EQ(api.functions.at(api.find_function("hs_thing_sibling")).single_results.size(), 1);
+  EXPECT_EQ(api.functions.at(api.find_function("hs_thing_child")).single_results.size(), 0);
+}
+
+}  // namespace
+}  // namespace bindsan

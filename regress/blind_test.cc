@@ -1,0 +1,85 @@
+// The fuzzer is tested on the planted faults, knowing nothing of them: from an empty corpus, with a
+// fixed seed, and with a budget in programs.
+#include "fuzz/campaign.h"
+#include "harness/api/scan.h"
+#include "harness/report/terminal.h"
+#include "regress/variants.h"
+
+namespace bindsan {
+namespace {
+
+using testing::IsEmpty;
+
+// With no profile, the conventions are inferred.
+std::vector<Finding> fuzz(const std::string& binding, const std::string& variant,
+                          const std::string& profile, bool misuse = false) {
+  const PreparedTarget target(scan_target({.sources = {.headers = {binding_header(binding)}},
+                                           .library = variant_library(binding, variant),
+                                           .profile = profile}));
+  const TemporaryFolder folder;
+  const uint64_t programs = binding == "specimen" ? 20'000 : 50'000;
+  CampaignResult result = run_campaign(target, OutputFolder(folder.path()),
+                                       {.programs = programs, .seed = 1, .misuse = misuse});
+  EXPECT_GT(result.stats.functions_ok * 10, result.stats.functions_total * 8);
+  std::erase_if(result.findings,
+                [](const Finding& finding) { return finding.blame == Blame::Runtime; });
+  return result.findings;
+}
+
+std::string described(const std::vector<Finding>& findings) {
+  std::string text;
+  for (const Finding& finding : findings) text += format_finding(finding);
+  return text;
+}
+
+std::string name_of_fault(const testing::TestParamInfo<PlantedFault>& info) {
+  return info.param.name;
+}
+
+class Blind : public testing::TestWithParam<PlantedFault> {};
+
+TEST_P(Blind, FindsItAndNothingElse) {
+  const PlantedFault& fault = GetParam();
+  for (const std::string& profile : {specimen_profile(), std::string()}) {
+    const std::vector<Finding> findings = fuzz(fault.binding, fault.name, profile);
+    ASSERT_EQ(findings.size(), 1) << "with the profile '" << profile << "':\n"
+                                  << described(findings);
+    EXPECT_EQ(findings.front().kind, fault.kind) << described(findings);
+    EXPECT_EQ(findings.front().function, fault.function) << described(findings);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Specimen, Blind, testing::ValuesIn(planted_faults("specimen")),
+                         name_of_fault);
+
+class BlindInOtherStyle : public testing::TestWithParam<PlantedFault> {};
+
+// These tables were written without bindsan, and name the cause where it may name the symptom.
+TEST_P(BlindInOtherStyle, FindsItAndNothingElse) {
+  const PlantedFault& fault = GetParam();
+  const std::vector<Finding> findings = fuzz(fault.binding, fault.name, "");
+  ASSERT_EQ(findings.size(), 1) << described(findings);
+  EXPECT_TRUE(findings.front().kind == fault.kind || findings.front().function == fault.function)
+      << described(findings);
+}
+
+INSTANTIATE_TEST_SUITE_P(Status, BlindInOtherStyle, testing::ValuesIn(planted_faults("status")),
+                         name_of_fault);
+INSTANTIATE_TEST_SUITE_P(OutError, BlindInOtherStyle, testing::ValuesIn(planted_faults("outerror")),
+                         name_of_fault);
+
+TEST(BlindOnCorrectCode, FindsNothing) {
+  EXPECT_EQ(described(fuzz("specimen", "correct", specimen_profile())), "");
+  EXPECT_EQ(described(fuzz("specimen", "correct", specimen_profile(), /*misuse=*/true)), "");
+  for (const char* binding : {"specimen", "status", "outerror"})
+    EXPECT_EQ(described(fuzz(binding, "correct", "")), "");
+}
+
+TEST(BlindWithMisuse, FindsWhatNoCorrectHostMeets) {
+  EXPECT_THAT(fuzz("specimen", "raw_handles", specimen_profile()), IsEmpty());
+  EXPECT_THAT(described(fuzz("specimen", "raw_handles", specimen_profile(), /*misuse=*/true)),
+              testing::HasSubstr(" in sp_tensor_release  [binding"));
+}
+
+}  // namespace
+}  // namespace bindsan

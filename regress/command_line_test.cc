@@ -1,0 +1,213 @@
+// `bindsan` and `bindsan-fuzz`, as people run them.
+#include <nlohmann/json.hpp>
+
+#include <cstdlib>
+
+#include "harness/support/process.h"
+#include "harness/support/text.h"
+#include "regress/variants.h"
+
+namespace bindsan {
+namespace {
+
+using nlohmann::json;
+using testing::AllOf;
+using testing::Contains;
+using testing::HasSubstr;
+using Arguments = std::vector<std::string>;
+
+Arguments operator+(Arguments first, const Arguments& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+Arguments target(const std::string& binding, const std::string& variant) {
+  return {"--header", binding_header(binding), "--lib", variant_library(binding, variant)};
+}
+
+class CommandLine : public testing::Test {
+ protected:
+  static CommandResult bindsan(const Arguments& arguments) {
+    return run_command(Arguments{BINDSAN_BIN_FOLDER "/bindsan"} + arguments);
+  }
+
+  CommandResult fuzz(const Arguments& arguments, const char* programs = "3000") const {
+    return bindsan(Arguments{"fuzz", "--out", out, "--runs", programs, "--seed", "1"} + arguments);
+  }
+
+  json report() const { return json::parse(read_file(out / "findings.json")); }
+
+  std::vector<std::string> findings() const {
+    std::vector<std::string> names;
+    const json all = report();
+    for (const json& finding : all["findings"])
+      names.push_back(finding["kind"].get<std::string>() + " " +
+                      finding["function"].get<std::string>());
+    return names;
+  }
+
+  fs::path saved(const char* name, std::string_view content) const {
+    write_file(folder.path() / name, content);
+    return folder.path() / name;
+  }
+
+  TemporaryFolder folder;
+  const fs::path out = folder.path() / "a folder" / "out";
+};
+
+TEST_F(CommandLine, FuzzReportsAFindingThatReplays) {
+  const CommandResult result = fuzz(target("status", "counts_elements") + Arguments{"--jobs", "2"});
+  EXPECT_EQ(result.exit_code, 1);
+  EXPECT_THAT(result.output,
+              AllOf(HasSubstr("buffer-overflow in mica_tensor_read"), HasSubstr("faults.cc:"),
+                    HasSubstr("    mica_tensor_read(t0, ")));
+  const json fuzzed = report();
+  ASSERT_EQ(fuzzed["findings"].size(), 1);
+  EXPECT_EQ(fuzzed["findings"][0]["blame"], "binding");
+  EXPECT_EQ(fuzzed["stats"]["functions_total"], 26);
+  // It has gone on after the crash.
+  EXPECT_GE(fuzzed["stats"]["programs"], 3000);
+  EXPECT_EQ(fuzzed["stats"]["functions_called"], 25);
+
+  const Arguments replay = {"replay", "--out", out,
+                            out / fuzzed["findings"][0]["program"].get<std::string>()};
+  EXPECT_EQ(bindsan(replay + target("status", "counts_elements")).exit_code, 1);
+  EXPECT_EQ(report()["findings"][0]["id"], fuzzed["findings"][0]["id"]);
+  EXPECT_EQ(bindsan(replay + target("status", "correct")).exit_code, 0);
+  EXPECT_EQ(bindsan(Arguments{"replay", "--out", out, out / "corpus"} + target("status", "correct"))
+                .exit_code,
+            0);
+}
+
+TEST_F(CommandLine, FuzzResumesWithItsFindingsAndSkipsWhatItCannotRead) {
+  EXPECT_EQ(fuzz(target("status", "copies_shape") + Arguments{"--exit-zero"}).exit_code, 0);
+  write_file(out / "corpus/old.bsan", "removed_function()");
+  const CommandResult again = fuzz(target("status", "copies_shape"), "1");
+  EXPECT_EQ(again.exit_code, 1);
+  EXPECT_THAT(again.errors, HasSubstr("skipping 1 saved program"));
+  EXPECT_TRUE(fs::exists(out / "corpus/old.bsan"));
+  EXPECT_EQ(fuzz(target("status", "correct")).exit_code, 0);
+}
+
+TEST_F(CommandLine, WrittenProfileGivesTheSameModelAndIsNeverOverwritten) {
+  const fs::path profile = folder.path() / "keel.toml";
+  const Arguments scan = Arguments{"scan"} + target("outerror", "correct");
+  const CommandResult inferred = bindsan(scan + Arguments{"--write-profile", profile});
+  EXPECT_THAT(inferred.output, AllOf(HasSubstr("call  KeelArrayCreate(type, dims)"),
+                                     HasSubstr("skip  KeelErrorRelease: ")));
+  EXPECT_EQ(bindsan(scan + Arguments{"--profile", profile}).output, inferred.output);
+  write_file(profile, "# edited");
+  EXPECT_EQ(bindsan(scan + Arguments{"--write-profile", profile}).exit_code, 2);
+  EXPECT_EQ(read_file(profile), "# edited");
+}
+
+TEST_F(CommandLine, BadInputExitsWithTwoAndNamesTheFile) {
+  const std::string header = binding_header("status");
+  const std::string library = variant_library("status", "correct");
+  const auto expect_refusal = [](const CommandResult& result, const char* message) {
+    EXPECT_EQ(result.exit_code, 2) << message;
+    EXPECT_THAT(result.errors, HasSubstr(message));
+  };
+  expect_refusal(fuzz({"--header", "absent.h", "--lib", library}), "absent.h: cannot open");
+  expect_refusal(fuzz({"--header", saved("empty.h", ""), "--lib", library}),
+                 "empty.h: declares no functions");
+  expect_refusal(fuzz({"--header", header, "--lib", header}), "status.h: not a shared library");
+  expect_refusal(fuzz({"--header", binding_header("outerror"), "--lib", library}),
+                 "exports none of the functions");
+  expect_refusal(fuzz({"--header", header}), "--lib");
+  expect_refusal(fuzz(target("specimen", "other_abi")), "C++ ABI");
+  expect_refusal(fuzz(target("status", "correct") +
+                      Arguments{"--profile", saved("none.toml", "rules = [{ skip = 'no' }]")}),
+                 "none of its functions");
+  expect_refusal(
+      bindsan(Arguments{"fuzz", "--out", saved("file", "") / "out"} + target("status", "correct")),
+      "file/out: cannot write");
+  const Arguments replay = Arguments{"replay", "--out", out} + target("status", "correct");
+  expect_refusal(bindsan(replay + Arguments{saved("bad.bsan", "\nmica_bundle_create(")}),
+                 "bad.bsan:2:");
+  expect_refusal(bindsan(replay + Arguments{saved("nothing.bsan", "bindsan 1\n")}), "no calls");
+  expect_refusal(bindsan({"fuzz", "--time", "-1"}), "--time");
+}
+
+TEST_F(CommandLine, LibFuzzerTargetFindsAFaultAndSavesAProgram) {
+  const auto run_libfuzzer = [&](const char* variant) {
+    const fs::path file = folder.path() / "target";
+    EXPECT_EQ(
+        bindsan(Arguments{"scan", "--write-target", file} + target("status", variant)).exit_code,
+        0);
+    return run_command({BINDSAN_BIN_FOLDER "/bindsan-fuzz", "--target=" + file.string(),
+                        "-runs=5000", "-seed=1",
+                        "-exact_artifact_path=" + (folder.path() / "crash").string()});
+  };
+  EXPECT_EQ(run_libfuzzer("correct").exit_code, 0);
+  EXPECT_THAT(run_libfuzzer("returns_self").errors,
+              HasSubstr("bindsan: double-ownership in mica_tensor_cast"));
+  EXPECT_EQ(bindsan(Arguments{"replay", "--out", out, folder.path() / "crash"} +
+                    target("status", "returns_self"))
+                .exit_code,
+            1);
+}
+
+TEST_F(CommandLine, LibFuzzerTargetNeedsNoArguments) {
+  const CommandResult result =
+      run_command({BINDSAN_BIN_FOLDER "/bindsan-fuzz", saved("p", "aoti_torch_abi_version()")});
+  EXPECT_EQ(result.exit_code, 0) << result.errors;
+}
+
+TEST_F(CommandLine, FuzzesLibtorchsOwnShim) {
+  EXPECT_EQ(fuzz({"--profile", "aoti", "--jobs", "1"}).exit_code, 1);
+  EXPECT_GE(report()["stats"]["functions_ok"], 200);
+  EXPECT_THAT(findings(), Contains("exception-escape aoti_torch_print_tensor_handle"));
+}
+
+TEST_F(CommandLine, RunsASessionOfOnnxRuntime) {
+  const fs::path program = saved("run.bsan", R"(
+    env = CreateEnv(ORT_LOGGING_LEVEL_FATAL, "a")
+    options = CreateSessionOptions()
+    session = CreateSession(env, file(onnx_matmul), options)
+    memory = CreateCpuMemoryInfo(OrtDeviceAllocator, OrtMemTypeDefault)
+    x = CreateTensorWithDataAsOrtValue(memory, [1], 24, [3, 2], float32)
+    y = Run(session, null, ["x"], [x], ["y"])
+    shape = GetTensorTypeAndShape(y)
+    GetDimensions(shape, 2)
+    Run(session, null, ["nothing"], [x], ["y"]))");
+  const CommandResult result =
+      bindsan({"replay", "--profile", "onnxruntime", "--out", out, program});
+  EXPECT_EQ(result.exit_code, 0);
+  EXPECT_THAT(result.output, AllOf(HasSubstr("GetDimensions(shape0, 2)  # ok 3 2"),
+                                   HasSubstr("# error: Invalid input name: nothing")));
+}
+
+// $<PREFIX>_LIBRARY is the built library, and $<PREFIX>_HEADERS the folder of its headers.
+Arguments outside_binding(const std::string& prefix, const char* profile,
+                          std::string_view header_start) {
+  const char* library = std::getenv((prefix + "_LIBRARY").c_str());
+  const char* headers = std::getenv((prefix + "_HEADERS").c_str());
+  if (library == nullptr || headers == nullptr) return {};
+  Arguments arguments = {"--profile", profile, "--lib", library};
+  for (const fs::path& header : list_files(headers, ".h")) {
+    if (header.filename().string().starts_with(header_start))
+      arguments = arguments + Arguments{"--header", header};
+  }
+  return arguments;
+}
+
+TEST_F(CommandLine, FuzzesTorchSharp) {
+  const Arguments torchsharp = outside_binding("BINDSAN_TORCHSHARP", "torchsharp", "THS");
+  if (torchsharp.empty())
+    GTEST_SKIP() << "set BINDSAN_TORCHSHARP_LIBRARY and BINDSAN_TORCHSHARP_HEADERS";
+  EXPECT_EQ(fuzz(torchsharp, "30000").exit_code, 1);
+  EXPECT_GT(report()["stats"]["functions_called"].get<int>() * 10,
+            report()["stats"]["functions_total"].get<int>() * 9);
+  EXPECT_THAT(findings(), Contains("exception-escape THSTensor_matmul"));
+}
+
+TEST_F(CommandLine, FuzzesTorchSys) {
+  const Arguments tch = outside_binding("BINDSAN_TCH", "tch", "torch_api");
+  if (tch.empty()) GTEST_SKIP() << "set BINDSAN_TCH_LIBRARY and BINDSAN_TCH_HEADERS";
+  fuzz(tch, "5000");
+  EXPECT_GT(report()["stats"]["functions_ok"], 1400);
+}
+
+}  // namespace
+}  // namespace bindsan

@@ -5,4 +5,5 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - clang-tools=22.1.8
+  - clang-tools=22.1.0
+  - clang=22.1.0 # For its built-in headers.

@@ -6,13 +6,14 @@ function(bindsan_library name)
   target_link_libraries(bindsan_${name} PUBLIC ${arg_USES})
 endfunction()
 
-# For a program that runs a binding in its own process. Our code is linked with AddressSanitizer
-# but not instrumented, which would only slow it down. The whole executor is linked, since it
-# replaces operator new and the sanitizer's defaults.
-function(bindsan_link_executor target)
-  target_link_libraries(${target} PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,bindsan_exec>")
+# For a program that runs a binding in its own process, under the `address` or `thread` sanitizer.
+# Our code is linked with it but not instrumented, which would only slow it down. All of the
+# executor is linked, since it replaces operator new and the sanitizer's defaults.
+function(bindsan_link_executor target sanitizer)
+  target_link_libraries(${target} PRIVATE
+    "$<LINK_LIBRARY:WHOLE_ARCHIVE,bindsan_exec,bindsan_${sanitizer}_sanitizer>")
   set_property(TARGET ${target} PROPERTY LINK_LIBRARY_OVERRIDE_bindsan_exec WHOLE_ARCHIVE)
-  target_link_options(${target} PRIVATE -fsanitize=address,undefined)
+  target_link_options(${target} PRIVATE -fsanitize=${sanitizer},undefined)
   add_dependencies(${target} bindsan-libtorch bindsan-onnxruntime)
 endfunction()
 

@@ -5,14 +5,21 @@ bindsan_library(generator
 
 bindsan_library(campaign SOURCES campaign.cc USES bindsan_generator bindsan_report)
 
-add_executable(bindsan-worker edge_coverage.cc search.cc worker_main.cc)
-set_property(TARGET bindsan-worker PROPERTY RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/libexec")
-target_link_libraries(bindsan-worker PRIVATE bindsan_generator bindsan_server)
-bindsan_link_executor(bindsan-worker)
+add_library(worker_objects OBJECT edge_coverage.cc search.cc worker_main.cc)
+target_link_libraries(worker_objects PUBLIC bindsan_generator bindsan_server)
+add_custom_target(bindsan-worker)
+foreach(sanitizer address thread)
+  set(worker bindsan-worker-${sanitizer})
+  add_executable(${worker})
+  set_property(TARGET ${worker} PROPERTY RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/libexec")
+  target_link_libraries(${worker} PRIVATE worker_objects)
+  bindsan_link_executor(${worker} ${sanitizer})
+  add_dependencies(bindsan-worker ${worker})
+endforeach()
 
 add_executable(bindsan-fuzz libfuzzer_main.cc)
 target_link_libraries(bindsan-fuzz PRIVATE bindsan_generator bindsan_server)
-bindsan_link_executor(bindsan-fuzz)
+bindsan_link_executor(bindsan-fuzz address)
 target_link_options(bindsan-fuzz PRIVATE -fsanitize=fuzzer)
 
 # With no --target, bindsan-fuzz takes this file.

@@ -133,7 +133,12 @@ int LLVMFuzzerInitialize(int* argc, char*** argv) {
     misuse = misuse || argument == "--misuse";
   }
   try {
-    fuzzer.emplace(load_target(target), misuse);
+    const Target loaded = load_target(target);
+    if (loaded.needs_thread_sanitizer) {
+      throw InputError("{}: is built with ThreadSanitizer, which only bindsan fuzz can run",
+                       loaded.library);
+    }
+    fuzzer.emplace(loaded, misuse);
   } catch (const InputError& error) {
     fmt::print(stderr, "bindsan-fuzz: {}\n", printable(error.what()));
     std::_Exit(2);

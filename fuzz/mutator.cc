@@ -161,9 +161,10 @@ Program Mutator::change_everywhere(Program program) {
   for (Call& call : program.calls) {
     for (const Spot& spot : spots_in(api_, call, [&](const Type& type, const Value& value) {
            if (value.is_null()) return false;
-           if (!changes_dtype)
+           if (!changes_dtype) {
              return type.kind == Kind::Int &&
                     (type.role == Role::Shape || type.role == Role::Extent);
+           }
            return type.kind == Kind::Code &&
                   api_.code_sets[type.codes].codes[value.integer].dtype != nullptr;
          })) {

@@ -8,7 +8,7 @@ set_property(SOURCE support/layout.cc PROPERTY COMPILE_DEFINITIONS
 
 bindsan_library(api
   SOURCES api/api_builder.cc api/conventions.cc api/declaration.cc api/dtype.cc
-          api/expression.cc api/model.cc api/profile.cc api/profile_reader.cc api/target.cc
+          api/expression.cc api/model.cc api/place.cc api/profile.cc api/profile_reader.cc api/target.cc
   USES bindsan_support nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
 
 # Apart from the model, so that workers do not load libclang.
@@ -30,8 +30,10 @@ bindsan_library(exec
           exec/error_channel.cc exec/executor.cc exec/finalizer_thread.cc exec/guarded_pool.cc exec/interception.cc
           exec/invocation.cc exec/leak_probe.cc exec/ledger.cc exec/library.cc exec/loans.cc
           exec/record.cc exec/results.cc exec/runtime.cc exec/sample_files.cc
-          exec/sanitizer_options.cc
   USES bindsan_program "${LIBFFI}" ${CMAKE_DL_LIBS})
+
+bindsan_library(address_sanitizer SOURCES exec/address_sanitizer.cc)
+bindsan_library(thread_sanitizer SOURCES exec/thread_sanitizer.cc)
 
 add_library(bindsan-libtorch MODULE runtime/libtorch_plugin.cc)
 target_include_directories(bindsan-libtorch PRIVATE "${PROJECT_SOURCE_DIR}")

@@ -26,6 +26,9 @@ binding_variant(conventions correct conventions_correct)
 binding_objects(hostile_correct hostile/hostile.cc)
 target_compile_options(hostile_correct PRIVATE -fno-sanitize=all)
 binding_variant(hostile correct hostile_correct)
+binding_objects(hostile_threads hostile/hostile.cc)
+target_compile_options(hostile_threads PRIVATE -fno-sanitize=all -fsanitize=thread)
+binding_variant(hostile threads hostile_threads)
 
 bindsan_library(variants SOURCES variants.cc USES bindsan::testing)
 target_compile_definitions(bindsan_variants PRIVATE BINDSAN_VARIANT_FOLDER="${BINDSAN_VARIANT_FOLDER}"

@@ -45,7 +45,10 @@ TEST_P(Blind, FindsItAndNothingElse) {
     ASSERT_EQ(findings.size(), 1) << "with the profile '" << profile << "':\n"
                                   << described(findings);
     EXPECT_EQ(findings.front().kind, fault.kind) << described(findings);
-    EXPECT_EQ(findings.front().function, fault.function) << described(findings);
+    // One site that two exports lead to is named after whichever came first.
+    EXPECT_TRUE(findings.front().function == fault.function ||
+                findings.front().other_functions.contains(fault.function))
+        << described(findings);
   }
 }
 

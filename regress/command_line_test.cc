@@ -16,6 +16,8 @@ using testing::Contains;
 using testing::HasSubstr;
 using Arguments = std::vector<std::string>;
 
+constexpr const char* kLibFuzzerTarget = BINDSAN_BIN_FOLDER "/bindsan-fuzz";
+
 Arguments operator+(Arguments first, const Arguments& second) {
   first.insert(first.end(), second.begin(), second.end());
   return first;
@@ -40,9 +42,10 @@ class CommandLine : public testing::Test {
   std::vector<std::string> findings() const {
     std::vector<std::string> names;
     const json all = report();
-    for (const json& finding : all["findings"])
+    for (const json& finding : all["findings"]) {
       names.push_back(finding["kind"].get<std::string>() + " " +
                       finding["function"].get<std::string>());
+    }
     return names;
   }
 
@@ -135,8 +138,7 @@ TEST_F(CommandLine, LibFuzzerTargetFindsAFaultAndSavesAProgram) {
     EXPECT_EQ(
         bindsan(Arguments{"scan", "--write-target", file} + target("status", variant)).exit_code,
         0);
-    return run_command({BINDSAN_BIN_FOLDER "/bindsan-fuzz", "--target=" + file.string(),
-                        "-runs=5000", "-seed=1",
+    return run_command({kLibFuzzerTarget, "--target=" + file.string(), "-runs=5000", "-seed=1",
                         "-exact_artifact_path=" + (folder.path() / "crash").string()});
   };
   EXPECT_EQ(run_libfuzzer("correct").exit_code, 0);
@@ -150,7 +152,7 @@ TEST_F(CommandLine, LibFuzzerTargetFindsAFaultAndSavesAProgram) {
 
 TEST_F(CommandLine, LibFuzzerTargetNeedsNoArguments) {
   const CommandResult result =
-      run_command({BINDSAN_BIN_FOLDER "/bindsan-fuzz", saved("p", "aoti_torch_abi_version()")});
+      run_command({kLibFuzzerTarget, saved("p", "aoti_torch_abi_version()")});
   EXPECT_EQ(result.exit_code, 0) << result.errors;
 }
 

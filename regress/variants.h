@@ -1,6 +1,7 @@
 // The test bindings that the build makes, and their planted faults.
 #pragma once
 
+#include <ostream>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,10 @@ struct PlantedFault {
   std::string kind;
   std::string function;
 };
+
+inline std::ostream& operator<<(std::ostream& stream, const PlantedFault& fault) {
+  return stream << fault.name;
+}
 
 std::vector<PlantedFault> planted_faults(const std::string& binding);
 

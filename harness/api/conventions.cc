@@ -1,10 +1,9 @@
 #include "harness/api/conventions.h"
 
 #include <algorithm>
-#include <array>
-#include <limits>
 #include <span>
 
+#include "harness/api/place.h"
 #include "harness/support/error.h"
 #include "harness/support/text.h"
 
@@ -12,49 +11,6 @@ namespace bindsan {
 namespace {
 
 using CKind = CType::Kind;
-
-// In the order of enum Role.
-constexpr auto kRoleNames = std::to_array<std::string_view>(
-    {"none", "shape", "strides", "axis", "extent", "window", "padding", "index", "destination",
-     "mask", "vector", "probability", "data", "element_count", "byte_count", "gradient"});
-
-// Which way a value travels decides the default ownership, and whether the host may leave an
-// unexplained pointer alone or would have to make one up.
-enum class Flow : uint8_t { ToBinding, ToHost, ToCallback };
-
-// One parameter or field among its siblings, with the settings of the rules that select it.
-struct Place {
-  const std::vector<CField>& siblings;
-  int index;
-  std::string path;
-  Settings settings;
-
-  const CField& field() const { return siblings[index]; }
-};
-
-int sibling_named(const std::vector<CField>& siblings, const std::string& name,
-                  const Setting& setting) {
-  if (name == "first") return 0;
-  const int index = name == "return" ? kResult : index_by_name(siblings, name);
-  if (index == kNone) throw InputError("{}: there is no parameter '{}'", setting.origin, name);
-  return index;
-}
-
-Expression read_expression(const Settings& settings, std::string_view key,
-                           const std::vector<CField>& siblings, const Api& api) {
-  try {
-    return parse_expression(
-        settings.text(key),
-        {.param = [&](std::string_view name) { return index_by_name(siblings, name); },
-         .function =
-             [&](std::string_view name) {
-               const int index = api.find_function(name);
-               return index != kNone && api.functions[index].is_available ? index : kNone;
-             }});
-  } catch (const InputError& error) {
-    throw InputError("{}: {}", settings.find(key)->origin, error.what());
-  }
-}
 
 class Resolver {
  public:
@@ -174,79 +130,26 @@ class Resolver {
     Type type{.kind = is_array ? Kind::Array : Kind::Pointer,
               .size = sizeof(void*),
               .nullable = layers.front() == "optional",
-              .role = role_of(place)};
+              .role = place.role()};
     type.members.push_back(
         {.type = is_array && (c.points_to(CKind::Void) || place.settings.find("dtype") != nullptr)
                      ? untyped_element(place, type)
                      : layered(c.pointee(), layers.subspan(1), place, flow, in_array || is_array)});
-    type.lifetime = lifetime_of(place);
+    type.lifetime = place.lifetime();
     if (is_array) {
-      type.length = length_of(place, flow);
+      type.length = place.length(flow, api_);
       type.release = read_memory_release(place.settings.find("release"), api_, place.siblings);
     }
     return type;
   }
 
   static Type untyped_element(const Place& place, Type& array) {
-    const Setting* dtype = place.settings.find("dtype");
-    if (dtype == nullptr)
-      return {.kind = Kind::Int,
-              .size = 1,
-              .values = literals<int64_t>(place.settings, "values"),
-              .max = 255};
-    array.dtype_param = sibling_named(place.siblings, place.settings.text("dtype"), *dtype);
+    if (place.settings.find("dtype") == nullptr) {
+      return {
+          .kind = Kind::Int, .size = 1, .values = place.literals<int64_t>("values"), .max = 255};
+    }
+    array.dtype_param = place.sibling("dtype");
     return {.kind = Kind::Float, .size = sizeof(double), .hints = place.settings.list("hints")};
-  }
-
-  // Its length is an argument of its own, since the elements would be too many to write out.
-  static bool is_tensor_data(const Place& place) {
-    if (place.settings.text("as") == "content") return false;
-    return place.settings.find("dtype") != nullptr || role_of(place) == Role::Data ||
-           place.field().type.points_to(CKind::Void);
-  }
-
-  Length length_of(const Place& place, Flow flow) const {
-    std::string text = place.settings.text("length");
-    if (text == "annotated") {
-      text = place.field().annotated_length();
-      if (index_by_name(place.siblings, text) == kNone) text.clear();
-    }
-    Length length{.in_bytes = place.settings.flag("bytes")};
-    if (text.empty()) throw Unmodelled(fmt::format("the length of '{}' is not known", place.path));
-    if (text == "terminator") {
-      length.from = Length::From::Terminator;
-      return length;
-    }
-    length.param = index_by_name(place.siblings, text);
-    if (text == "next") length.param = place.index + 1;
-    if (text == "previous") length.param = place.index - 1;
-    if (length.param < 0 || length.param >= std::ssize(place.siblings)) {
-      length.from = Length::From::Expression;
-      length.expression = read_expression(place.settings, "length", place.siblings, api_);
-    } else if (flow != Flow::ToBinding || is_tensor_data(place)) {
-      length.from = Length::From::Expression;
-      length.expression = {.op = Expression::Op::Param, .value = length.param};
-    } else if (!place.siblings[length.param].type.is_integer()) {
-      throw InputError("{}: '{}' is no integer, so it cannot be the length of '{}'",
-                       place.settings.find("length")->origin, place.siblings[length.param].name,
-                       place.path);
-    }
-    return length;
-  }
-
-  static Lifetime lifetime_of(const Place& place) {
-    using enum Lifetime::Until;
-    const std::string text = place.settings.text("kept");
-    if (text.empty() || text == "call") return {.until = Return};
-    if (text == "program") return {.until = ProgramEnd};
-    const int param = sibling_named(place.siblings, text, *place.settings.find("kept"));
-    const bool is_deleter = param >= 0 && place.siblings[param].type.points_to(CKind::Function);
-    return {.until = is_deleter ? Deleter : HandleReleased, .param = param};
-  }
-
-  static Role role_of(const Place& place) {
-    const auto* const found = std::ranges::find(kRoleNames, place.settings.text("role"));
-    return found == kRoleNames.end() ? Role::None : static_cast<Role>(found - kRoleNames.begin());
   }
 
   // A handle type is named by its typedef, or by the struct that it points to.
@@ -266,8 +169,8 @@ class Resolver {
     const std::string as = settings.text("as");
     Type type{.size = c.size,
               .is_signed = c.is_signed,
-              .role = role_of(place),
-              .lifetime = lifetime_of(place)};
+              .role = place.role(),
+              .lifetime = place.lifetime()};
     type.handle = as.empty() ? handle_named(c) : index_by_name(api_.handles, as);
     if (type.handle != kNone) return handle(type, place, flow);
     if (!as.empty() &&
@@ -285,22 +188,22 @@ class Resolver {
       type.values = settings.list("values");
       type.hints = settings.list("hints");
     } else if (c.is_integer() || c.kind == CKind::Float) {
-      number(type, c, place);
+      place.describe_number(type, c, api_);
     } else if (c.kind == CKind::Record && !c.members.empty()) {
       type.kind = Kind::Struct;
       type.members = resolve_all(c.members, c.names.front() + ".", flow, flow);
     } else if (c.points_to(CKind::Function) && flow == Flow::ToBinding) {
       callback(type, c.pointee(), place);
     } else if (c.kind == CKind::Pointer && as == "content") {
-      file(type, Kind::FileContent, settings);
-      type.length = length_of(place, flow);
+      place.describe_file(type, Kind::FileContent, api_);
+      type.length = place.length(flow, api_);
     } else if (c.points_to(CKind::Char) && as == "file" && flow == Flow::ToBinding) {
-      file(type, Kind::File, settings);
+      place.describe_file(type, Kind::File, api_);
     } else if (c.points_to(CKind::Char) && as != "address") {
       type.kind = Kind::String;
-      if (as == "text" && flow == Flow::ToBinding) type.length = length_of(place, flow);
-      type.values = literals<std::string>(settings, "values");
-      type.hints = literals<std::string>(settings, "hints");
+      if (as == "text" && flow == Flow::ToBinding) type.length = place.length(flow, api_);
+      type.values = place.literals<std::string>("values");
+      type.hints = place.literals<std::string>("hints");
       type.release = read_memory_release(settings.find(in_array ? "release_items" : "release"),
                                          api_, place.siblings);
     } else if (c.kind == CKind::Pointer && flow != Flow::ToBinding) {
@@ -313,70 +216,6 @@ class Resolver {
     return type;
   }
 
-  // A rule that selects by name meets parameters of many types, and each takes what fits it.
-  template <typename T>
-  static std::vector<Literal> literals(const Settings& settings, std::string_view key) {
-    std::vector<Literal> result;
-    for (const Literal& item : settings.list(key)) {
-      if (std::holds_alternative<T>(item)) result.push_back(item);
-    }
-    return result;
-  }
-
-  void number(Type& type, const CType& c, const Place& place) const {
-    const Settings& settings = place.settings;
-    if (c.kind == CKind::Float) {
-      type.kind = Kind::Float;
-      type.values = literals<double>(settings, "values");
-      type.hints = literals<double>(settings, "hints");
-      return;
-    }
-    if (settings.text("as") != "number") {
-      if (!c.members.empty()) type.codes = index_by_name(api_.code_sets, c.names.front());
-      if (const Setting* codes = settings.find("codes")) {
-        type.codes = index_by_name(api_.code_sets, settings.text("codes"));
-        if (type.codes == kNone) {
-          throw InputError("{}: there is no [codes.{}]", codes->origin, settings.text("codes"));
-        }
-      }
-    }
-    if (type.codes != kNone) {
-      type.kind = Kind::Code;
-      choices(type, api_.code_sets[type.codes].codes, settings);
-      return;
-    }
-    type.kind = Kind::Int;
-    const int unused_bits = 64 - (8 * static_cast<int>(c.size)) - (c.is_signed ? 0 : 1);
-    type.max = std::numeric_limits<int64_t>::max() >> std::max(unused_bits, 0);
-    type.min = c.is_signed ? -type.max - 1 : 0;
-    if (settings.find("min") != nullptr) type.min = std::max(type.min, settings.integer("min"));
-    if (settings.find("max") != nullptr) type.max = std::min(type.max, settings.integer("max"));
-    if (type.min > type.max) throw InputError("no value of '{}' is within min and max", place.path);
-    type.values = literals<int64_t>(settings, "values");
-    type.hints = literals<int64_t>(settings, "hints");
-    for (auto* list : {&type.values, &type.hints}) {
-      std::erase_if(*list, [&](const Literal& item) {
-        return std::get<int64_t>(item) < type.min || std::get<int64_t>(item) > type.max;
-      });
-    }
-  }
-
-  // For a type whose values are indices into a list of names.
-  static void choices(Type& type, const std::vector<Code>& names, const Settings& settings) {
-    type.max = std::ssize(names) - 1;
-    for (auto [key, indices] : {std::pair("values", &type.values), {"hints", &type.hints}}) {
-      for (const Literal& name : literals<std::string>(settings, key)) {
-        const int index = index_by_name(names, std::get<std::string>(name));
-        if (index != kNone) indices->emplace_back(int64_t{index});
-      }
-    }
-  }
-
-  void file(Type& type, Kind kind, const Settings& settings) const {
-    type.kind = kind;
-    choices(type, api_.files.codes, settings);
-  }
-
   Type handle(Type type, const Place& place, Flow flow) const {
     const Settings& settings = place.settings;
     type.kind = Kind::Handle;
@@ -387,8 +226,8 @@ class Resolver {
     }
     const bool is_owned = ownership.empty() ? flow == Flow::ToHost : ownership != "borrowed";
     type.ownership = is_owned ? Ownership::Owned : Ownership::Borrowed;
-    if (const Setting* parent = settings.find("parent")) {
-      type.parent = sibling_named(place.siblings, settings.text("parent"), *parent);
+    if (settings.find("parent") != nullptr) {
+      type.parent = place.sibling("parent");
     }
 
     const std::vector<std::string>& variants = api_.handles[type.handle].variants;

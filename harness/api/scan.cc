@@ -117,6 +117,7 @@ Target scan_target(TargetOptions options) {
     throw InputError("{}: exports none of the functions that {} declares", target.library,
                      first_header);
   }
+  target.needs_thread_sanitizer = symbols.find("__tsan_init U") != std::string::npos;
   if (target.profile.empty()) {
     target.profile =
         infer_profile(target, {.uses_libtorch = symbols.find("\n_ZN3c10") != std::string::npos,

@@ -19,14 +19,16 @@ BINDSAN_PACKED(ProfileSource, r.name, r.text)
 Api Target::model() const { return build_api(declarations, parse_profile(profile)); }
 
 void save_target(const Target& target, const fs::path& path) {
-  write_file(path, pack(kTargetVersion, target.library, target.profile, target.declarations));
+  write_file(path, pack(kTargetVersion, target.library, target.profile, target.declarations,
+                        target.needs_thread_sanitizer));
 }
 
 Target load_target(const fs::path& path) {
   int version = kTargetVersion;
   Target target;
   try {
-    unpack(read_file(path), version, target.library, target.profile, target.declarations);
+    unpack(read_file(path), version, target.library, target.profile, target.declarations,
+           target.needs_thread_sanitizer);
   } catch (const nlohmann::json::exception&) {
     version = 0;
   }

@@ -16,6 +16,7 @@ struct Target {
   std::string library;  // An absolute path.
   std::vector<ProfileSource> profile;
   std::vector<Declaration> declarations;
+  bool needs_thread_sanitizer = false;
 
   // Throws InputError.
   Api model() const;

@@ -50,6 +50,7 @@ const Run& Executor::run(const Program& program, RunOptions options) {
   host.probes_error_thread = host.is_misusing = false;
   for (int entry = 0; (entry = host.ledger.next_to_release()) != kNone;)
     release_handle(host, entry);
+  host.finalizer.settle();
   host.callbacks.finish_program();
   host.loans.finish_program();
   host.ledger.clear();

@@ -138,6 +138,19 @@ TEST(Oracles, HangsExitsAndForeignExceptionsAreFindings) {
   EXPECT_THAT(hostile.run("hs_spin(false)"), Succeeds());
 }
 
+TEST(Oracles, AFinalizerThatRacesIsSeenOnEveryRun) {
+  Binding threads(
+      {.headers = {binding_header("hostile")}, .library = variant_library("hostile", "threads")});
+  EXPECT_THAT(
+      threads.run("h = hs_thing_new()\nfinalizer hs_thing_release(h)\nhs_things_released()"),
+      HasFinding("data-race", "hs_thing_release"));
+  EXPECT_THAT(
+      threads.run(
+          "h = hs_thing_new()\nhs_things_released()\nfinalizer hs_thing_release(h)\nhs_recall()"),
+      Succeeds());
+  EXPECT_THAT(threads.run("hs_throw_int(true)"), HasFinding("exception-escape", "hs_throw_int"));
+}
+
 TEST(Oracles, CachesAndHugeAllocationsAreNot) {
   EXPECT_THAT(hostile.run("hs_cache_once()\nhs_cache_latest()"), Succeeds());
   const ProgramResult huge = hostile.run("hs_can_allocate(1000000000000)\nhs_can_allocate(1000)");

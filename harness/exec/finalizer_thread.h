@@ -17,6 +17,10 @@ class FinalizerThread {
 
   // Returns when the task is done. The task does not throw.
   void run(std::function<void()> task);
+  // The same, but to a race detector the task overlaps all that the caller does until settle().
+  // That finds a race on every run, where a real overlap would hit it by luck.
+  void run_overlapping(std::function<void()> task);
+  void settle();
 
  private:
   std::function<void()> task_;  // Empty tells the thread to end.

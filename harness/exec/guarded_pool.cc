@@ -1,12 +1,12 @@
 #include "harness/exec/guarded_pool.h"
 
-#include <sanitizer/asan_interface.h>
 #include <sys/mman.h>
 
 #include <algorithm>
 #include <bit>
 #include <cstring>
 
+#include "harness/exec/sanitizer.h"
 #include "harness/support/error.h"
 
 namespace bindsan {
@@ -29,8 +29,8 @@ GuardedPool::GuardedPool() {
 
 GuardedPool::~GuardedPool() {
   for (size_t size_class = 0; size_class < kSizeClasses; ++size_class) {
-    __asan_unpoison_memory_region(base_ + (size_class * kRegion),
-                                  classes_[size_class].slots.size() * stride(size_class));
+    sanitizer::unpoison(base_ + (size_class * kRegion),
+                        classes_[size_class].slots.size() * stride(size_class));
   }
   munmap(base_, kRegion * kSizeClasses);
 }
@@ -64,11 +64,11 @@ std::byte* GuardedPool::acquire(size_t size, size_t alignment) {
   if (!slot.is_accessible && mprotect(pages.data(), pages.size(), PROT_READ | PROT_WRITE) != 0) {
     return nullptr;
   }
-  if (is_new) __asan_poison_memory_region(pages.data(), pages.size());
+  if (is_new) sanitizer::poison(pages.data(), pages.size());
   slots.free.pop_back();
   ++in_use_;
   slot = {.block = {.bytes = pages.last(padded).first(size)}, .is_accessible = true};
-  __asan_unpoison_memory_region(slot.block.bytes.data(), size);
+  sanitizer::unpoison(slot.block.bytes.data(), size);
   std::memset(slot.block.bytes.data(), 0, size);
   return slot.block.bytes.data();
 }
@@ -77,7 +77,7 @@ void GuardedPool::revoke(const void* block, bool protect) {
   const Position position = position_of(reinterpret_cast<uintptr_t>(block));
   const std::scoped_lock lock(mutex_);
   Slot& slot = classes_[position.size_class].slots[position.slot];
-  __asan_poison_memory_region(slot.block.bytes.data(), slot.block.bytes.size());
+  sanitizer::poison(slot.block.bytes.data(), slot.block.bytes.size());
   if (protect && slot.is_accessible) {
     const std::span<std::byte> pages = pages_of(position);
     slot.is_accessible = mprotect(pages.data(), pages.size(), PROT_NONE) != 0;

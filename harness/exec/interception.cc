@@ -5,27 +5,17 @@
 #include <link.h>
 
 #include <exception>
-#include <new>
 #include <utility>
+
+#include "harness/exec/sanitizer.h"
 
 namespace bindsan {
 namespace {
 
 thread_local Interception* innermost = nullptr;
 
-// AddressSanitizer ends the process where `new` should throw, but its nothrow form returns null.
-// Going through that form keeps its checks and makes running out of memory an ordinary exception.
-template <typename Allocate>
-[[gnu::always_inline]] inline void* allocate_or_throw(Allocate allocate) {
-  if (innermost != nullptr && innermost->fails_next_allocation()) throw std::bad_alloc();
-  if (void* memory = allocate()) return memory;
-  if (innermost != nullptr) innermost->note_refused_allocation();
-  throw std::bad_alloc();
-}
-
 }  // namespace
 
-// NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): the buffers are filled on a throw.
 Interception::Interception(Options options)
     : options_(options), outer_(std::exchange(innermost, this)) {}
 
@@ -83,31 +73,13 @@ Stack make_stack(const char* title, std::span<void* const> return_addresses) {
 
 }  // namespace bindsan
 
-// NOLINTBEGIN(misc-new-delete-overloads): AddressSanitizer's operator delete stays in place.
-void* operator new(size_t size) {
-  return bindsan::allocate_or_throw([=] { return operator new(size, std::nothrow); });
-}
-
-void* operator new[](size_t size) {
-  return bindsan::allocate_or_throw([=] { return operator new[](size, std::nothrow); });
-}
-
-void* operator new(size_t size, std::align_val_t alignment) {
-  return bindsan::allocate_or_throw([=] { return operator new(size, alignment, std::nothrow); });
-}
-
-void* operator new[](size_t size, std::align_val_t alignment) {
-  return bindsan::allocate_or_throw([=] { return operator new[](size, alignment, std::nothrow); });
-}
-// NOLINTEND(misc-new-delete-overloads)
-
 // Named by label, since the compiler has its own declaration of __cxa_throw.
 using Destructor = void (*)(void*);
-[[noreturn]] void sanitizer_throw(void*, std::type_info*,
-                                  Destructor) asm("__interceptor___cxa_throw");
-[[noreturn]] void observed_throw(void*, std::type_info*, Destructor) asm("__cxa_throw");
+// NOLINTNEXTLINE(misc-use-internal-linkage)
+[[noreturn]] void observed_throw(void* exception, std::type_info* type,
+                                 Destructor destructor) asm("__cxa_throw");
 
 void observed_throw(void* exception, std::type_info* type, Destructor destructor) {
   if (bindsan::innermost != nullptr) bindsan::innermost->note_throw(exception, *type);
-  sanitizer_throw(exception, type, destructor);
+  bindsan::sanitizer::throw_exception(exception, type, destructor);
 }

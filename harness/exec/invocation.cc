@@ -1,5 +1,6 @@
 #include "harness/exec/invocation.h"
 
+#include <algorithm>
 #include <array>
 #include <chrono>
 
@@ -51,7 +52,12 @@ class Invocation {
   CallRecord perform() {
     if (prepare()) {
       if (call_.on_finalizer) {
-        host_.finalizer.run([this] { call_binding(); });
+        host_.position.finalized = call_.function;
+        host_.finalizer.run_overlapping([this] { call_binding(); });
+        // An object and its parent are one thing, which a host must not use from two threads.
+        const auto has_parent = [&](int entry) { return host_.ledger[entry].parent != kNone; };
+        if (call_.misuse || std::ranges::any_of(writer_.consumed(), has_parent))
+          host_.finalizer.settle();
       } else {
         call_binding();
       }

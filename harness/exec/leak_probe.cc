@@ -1,8 +1,6 @@
 #include "harness/exec/leak_probe.h"
 
 #include <dlfcn.h>
-#include <sanitizer/allocator_interface.h>
-#include <sanitizer/asan_interface.h>
 
 #include <algorithm>
 #include <chrono>
@@ -12,6 +10,7 @@
 #include "harness/exec/allocation_log.h"
 #include "harness/exec/host.h"
 #include "harness/exec/interception.h"
+#include "harness/exec/sanitizer.h"
 #include "harness/support/text.h"
 
 namespace bindsan {
@@ -28,18 +27,6 @@ struct Survivors {
   size_t latest = 0;  // The order of the newest.
 };
 
-// Return addresses. Tensor storage has none.
-std::vector<void*> allocating_frames(const void* memory) {
-  std::vector<void*> frames(32);
-  int thread = 0;
-  const bool is_on_heap = __sanitizer_get_ownership(memory) != 0;
-  frames.resize(is_on_heap ? __asan_get_alloc_stack(const_cast<void*>(memory), frames.data(),
-                                                    frames.size(), &thread)
-                           : 0);
-  for (void*& frame : frames) frame = static_cast<char*>(frame) + 1;
-  return frames;
-}
-
 // Whether part of what survives can be tied in a ring, and the binding itself has allocated none
 // of it.
 bool is_reference_cycle(const Host& host, const std::map<int, Survivors>& by_call) {
@@ -49,7 +36,7 @@ bool is_reference_cycle(const Host& host, const std::map<int, Survivors>& by_cal
   for (const auto& [call, survivors] : by_call) {
     for (const void* memory : survivors.last_round | std::views::take(kMostStacks)) {
       Dl_info caller{};
-      const std::vector<void*> frames = allocating_frames(memory);
+      const std::vector<void*> frames = sanitizer::allocation_stack(memory);
       if (frames.size() <= kOwnFrames || dladdr(frames[kOwnFrames], &caller) == 0) continue;
       if (caller.dli_sname != nullptr &&
           mentions_any(demangle(caller.dli_sname), host.api.cycle_prefixes)) {
@@ -72,7 +59,7 @@ Fault describe_leak(const Run& run, int call, const Survivors& survivors, size_t
                   failed ? "fails" : "succeeds", counted(survivors.first_round_bytes, "byte")),
               .call = std::cmp_less(call, program_calls) ? call : kNone};
   for (const void* memory : survivors.last_round | std::views::take(kMostStacks)) {
-    fault.stacks.push_back(make_stack("allocated", allocating_frames(memory)));
+    fault.stacks.push_back(make_stack("allocated", sanitizer::allocation_stack(memory)));
   }
   return fault;
 }

@@ -40,7 +40,7 @@ class Library {
 
  private:
   struct Signature {
-    ffi_cif interface{};
+    ffi_cif interface{.abi = FFI_DEFAULT_ABI};
     std::vector<ffi_type*> params;
   };
   struct Entry {

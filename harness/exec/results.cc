@@ -1,13 +1,13 @@
 #include "harness/exec/results.h"
 
 #include <pthread.h>
-#include <sanitizer/asan_interface.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
 
 #include "harness/exec/arguments.h"
+#include "harness/exec/sanitizer.h"
 
 namespace bindsan {
 namespace {
@@ -22,10 +22,8 @@ bool is_on_this_stack(uint64_t address) {
     pthread_attr_destroy(&attributes);
     return std::span(static_cast<const std::byte*>(lowest), size);
   }();
-  // Instrumented functions keep their variables on a second stack.
   return address - reinterpret_cast<uintptr_t>(stack.data()) < stack.size() ||
-         __asan_addr_is_in_fake_stack(__asan_get_current_fake_stack(), load_pointer(&address),
-                                      nullptr, nullptr) != nullptr;
+         sanitizer::is_on_fake_stack(load_pointer(&address));
 }
 
 // A narrower value could be these bytes by chance.

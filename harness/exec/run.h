@@ -55,8 +55,9 @@ struct Run {
 // Where a run is. It may lie in shared memory, where it outlives a crash.
 struct Position {
   std::atomic<uint64_t> calls_started;
-  std::atomic<int> call;      // As in Fault.
-  std::atomic<int> function;  // kNone outside a program.
+  std::atomic<int> call;       // As in Fault.
+  std::atomic<int> function;   // kNone outside a program.
+  std::atomic<int> finalized;  // The latest function that the finalizer thread has called.
 };
 
 }  // namespace bindsan

@@ -387,7 +387,7 @@ std::string dtype_named(const std::string& enumerator) {
                                                                     {"uint16", "u16"},
                                                                     {"uint32", "u32"},
                                                                     {"uint64", "u64"}});
-  const std::string word = words_of(enumerator).back();
+  std::string word = words_of(enumerator).back();
   // "ComplexFloat" and "UInt8" end in the name of another type.
   if (has_word(enumerator, "complex,q") && !word.starts_with("complex")) return "";
   if (has_word(enumerator, "u") && word.starts_with("int")) return "u" + word;

@@ -136,22 +136,25 @@ void Survey::find_error_functions() {
         errors.object.empty() && string_releases.size() == 1 ? string_releases.front() : "unknown";
   }
   for (const Declaration* function : functions) {
-    const bool takes_error = arity(*function) == 1 && !error->points_to(CKind::Char) &&
-                             function->signature.members.front().type.spelling == error->spelling;
-    const bool is_about_errors =
-        takes_error || (arity(*function) == 0 && has_word(function->name, kErrorWords));
-    const CType& result = result_of(*function);
-    if (!is_about_errors || function->name == errors.poll) continue;
-    if (result.points_to(CKind::Char) && result.pointee().is_const &&
-        (takes_error || error->kind == CKind::Int) &&
-        (!errors.object.empty() || has_word(function->name, kErrorWords))) {
-      errors.message = function->name;
-    }
-    if (takes_error && !errors.object.empty() && has_word(function->name, kReleaseWords))
-      errors.release = function->name;
-    if (!takes_error && result.kind == CKind::Void && has_word(function->name, "clear,reset"))
-      errors.clear = function->name;
+    if (function->name != errors.poll) consider_error_function(*function, *error);
   }
+}
+
+void Survey::consider_error_function(const Declaration& function, const CType& error) {
+  const bool takes_error = arity(function) == 1 && !error.points_to(CKind::Char) &&
+                           function.signature.members.front().type.spelling == error.spelling;
+  const bool names_error = has_word(function.name, kErrorWords);
+  const bool is_global = arity(function) == 0 && names_error;
+  const CType& result = result_of(function);
+  const bool gives_text = result.points_to(CKind::Char) && result.pointee().is_const;
+  if (errors.object.empty() ? error.kind == CKind::Int && names_error && (takes_error || is_global)
+                            : takes_error) {
+    if (gives_text) errors.message = function.name;
+    if (!errors.object.empty() && has_word(function.name, kReleaseWords))
+      errors.release = function.name;
+  }
+  if (is_global && result.kind == CKind::Void && has_word(function.name, "clear,reset"))
+    errors.clear = function.name;
 }
 
 void Survey::find_handles() {

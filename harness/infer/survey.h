@@ -54,6 +54,7 @@ struct Survey {
  private:
   void find_error_place();
   void find_error_functions();
+  void consider_error_function(const Declaration& function, const CType& error);
   void find_handles();
   void find_handle_functions(Handle& handle) const;
 };

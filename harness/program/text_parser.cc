@@ -47,7 +47,8 @@ class Parser {
  private:
   template <typename... Args>
   [[noreturn]] void fail(fmt::format_string<Args...> format, Args&&... args) const {
-    throw InputError("{}:{}: {}", name_, 1 + std::count(text_.data(), rest_.data(), '\n'),
+    throw InputError("{}:{}: {}", name_,
+                     1 + std::ranges::count(text_.substr(0, text_.size() - rest_.size()), '\n'),
                      fmt::format(format, std::forward<Args>(args)...));
   }
 

@@ -25,9 +25,10 @@ MATCHER_P2(FindingMatcher, kind, function,
 class ProgramTest : public testing::Test {
  public:
   explicit ProgramTest(std::function<void()> body) : body_(std::move(body)) {}
-  void TestBody() override { body_(); }
 
  private:
+  void TestBody() override { body_(); }
+
   std::function<void()> body_;
 };
 

@@ -36,12 +36,17 @@ Finding Triage::identify(Fault fault) {
 Triage::Evidence Triage::confirm(Worker& worker, const Program& program) {
   Evidence evidence{.program = program, .execution = run_fresh(worker, program)};
   const std::optional<Fault>& fault = evidence.execution.fault;
-  if (!fault || !is_stray_access(fault->kind) || fault->breaks_contract) return evidence;
+  if (!fault || fault->breaks_contract || fault->call < 1 ||
+      (!is_stray_access(fault->kind) && !is_corruption(fault->kind))) {
+    return evidence;
+  }
   Evidence checked{.program = with_reads(target_.api(), program, fault->call)};
-  if (std::ssize(checked.program.calls) <= std::max(fault->call, 0)) return evidence;
+  if (std::ssize(checked.program.calls) == fault->call) return evidence;
   checked.execution = run_fresh(worker, checked.program);
-  return checked.execution.fault && is_corruption(checked.execution.fault->kind) ? checked
-                                                                                 : evidence;
+  const std::optional<Fault>& earlier = checked.execution.fault;
+  const bool is_news = earlier && is_corruption(earlier->kind) &&
+                       (earlier->kind != fault->kind || earlier->function != fault->function);
+  return is_news ? checked : evidence;
 }
 
 Triage::Evidence Triage::minimized(Worker& worker, const Evidence& confirmed) {
@@ -124,16 +129,16 @@ std::vector<Finding> Triage::findings() const {
   const std::scoped_lock lock(mutex_);
   std::vector<Finding> all;
   all.reserve(findings_.size());
-  std::set<std::string> without_handler;
+  std::map<std::string, std::set<std::string>> functions_by_kind;
   for (const auto& [id, finding] : findings_) {
-    if (finding.kind == kinds::kExceptionEscape && !finding.out_of_memory)
-      without_handler.insert(finding.function);
+    if (!finding.out_of_memory) functions_by_kind[finding.kind].insert(finding.function);
   }
   for (const auto& [id, finding] : findings_) {
-    // That a function with no handler at all also lets std::bad_alloc out is no second bug.
-    const bool is_implied = finding.kind == kinds::kExceptionEscape && finding.out_of_memory &&
-                            without_handler.contains(finding.function) &&
-                            std::ranges::includes(without_handler, finding.other_functions);
+    // That a function which throws or leaks on any error does so without memory too is no second
+    // bug.
+    const std::set<std::string>& known = functions_by_kind[finding.kind];
+    const bool is_implied = finding.out_of_memory && known.contains(finding.function) &&
+                            std::ranges::includes(known, finding.other_functions);
     if (!is_implied) all.push_back(finding);
   }
   std::ranges::sort(all, {},

@@ -1,9 +1,8 @@
 #include "harness/worker/crash_explanation.h"
 
-#include <sanitizer/asan_interface.h>
-
 #include "harness/exec/crash_context.h"
 #include "harness/exec/interception.h"
+#include "harness/exec/sanitizer.h"
 #include "harness/worker/sanitizer_report.h"
 
 namespace bindsan {
@@ -19,7 +18,7 @@ void explain_crashes(Executor& executor, std::function<void(const Fault&)> recei
     fault.out_of_memory = fault.out_of_memory || out_of_memory;
     receive(fault);
   };
-  __asan_set_error_report_callback([](const char* text) { on_report(text); });
+  sanitizer::on_report([](const char* text) { on_report(text); });
 }
 
 }  // namespace bindsan

@@ -39,7 +39,8 @@ constexpr auto kMeanings = std::to_array<Meaning>({
     {"ILL", kinds::kUndefinedBehaviour, "reaches code that the compiler took for unreachable"},
     {"TRAP", kinds::kUndefinedBehaviour, "reaches code that the compiler took for unreachable"},
     {"memcpy-param-overlap", kinds::kUndefinedBehaviour, "calls memcpy on ranges that overlap"},
-    {"data", kinds::kDataRace, "two threads use the same memory with nothing between them"},
+    {"data", kinds::kDataRace,
+     "on the finalizer thread, it races with a call that uses other handles"},
     {"allocation-size-too-big", "", ""},
     {"out-of-memory", "", ""},
     {"calloc-overflow", "", ""},
@@ -120,8 +121,9 @@ void classify(std::string_view log, std::string_view text, SanitizerReport& repo
 }  // namespace
 
 std::optional<SanitizerReport> parse_sanitizer_report(std::string_view log) {
-  const size_t start = std::min({log.find("ERROR: AddressSanitizer"), log.find(": runtime error: "),
-                                 log.find("WARNING: ThreadSanitizer")});
+  const size_t start =
+      std::min({log.find("ERROR: AddressSanitizer"), log.find(": runtime error: "),
+                log.find("WARNING: ThreadSanitizer"), log.find("ERROR: ThreadSanitizer")});
   if (start == kNowhere) return std::nullopt;
   const std::string_view text = log.substr(start);
   SanitizerReport report{.fault = {.stacks = parse_stacks(text)},

@@ -42,7 +42,9 @@ Fault fault_without_report(int status) {
 }  // namespace
 
 PreparedTarget::PreparedTarget(const Target& target)
-    : api_(target.model()), library_(target.library) {
+    : api_(target.model()),
+      library_(target.library),
+      worker_(worker_executable(target.needs_thread_sanitizer ? "thread" : "address")) {
   if (std::ranges::none_of(api_.functions, &Function::is_callable)) {
     throw InputError("{}: none of its functions can be called; 'bindsan scan' says why", library_);
   }
@@ -53,13 +55,14 @@ Worker::Worker(const PreparedTarget& target, int search_state) : target_(target)
   auto [ours, theirs] = make_socket_pair(SOCK_SEQPACKET);
   socket_ = std::move(ours);
   const std::string scratch = scratch_.path();
-  zygote_.emplace(Command{
-      .arguments = {worker_executable(), target.file(), scratch},
-      // Stacks are symbolised here, and only once. Thread pools do not survive fork.
-      .environment = {"ASAN_OPTIONS=symbolize=0", "UBSAN_OPTIONS=symbolize=0", "OMP_NUM_THREADS=1",
-                      "MKL_NUM_THREADS=1", "TMPDIR=" + scratch, "HOME=" + scratch},
-      .descriptors = {-1, -1, log_.number(), theirs.number(), mailbox_.descriptor(), log_.number(),
-                      search_state}});
+  zygote_.emplace(
+      Command{.arguments = {target.worker(), target.file(), scratch},
+              // Stacks are symbolised here, and only once. Thread pools do not survive fork.
+              .environment = {"ASAN_OPTIONS=symbolize=0", "TSAN_OPTIONS=symbolize=0",
+                              "UBSAN_OPTIONS=symbolize=0", "OMP_NUM_THREADS=1", "MKL_NUM_THREADS=1",
+                              "TMPDIR=" + scratch, "HOME=" + scratch},
+              .descriptors = {-1, -1, log_.number(), theirs.number(), mailbox_.descriptor(),
+                              log_.number(), search_state}});
 }
 
 bool Worker::signal_arrives(std::chrono::milliseconds time) const {
@@ -132,7 +135,9 @@ Execution Worker::examine_death(int status) {
   const std::optional<SanitizerReport> report =
       parse_sanitizer_report(read_descriptor(log_.number()));
   Fault fault = report ? report->fault : fault_without_report(status);
-  fault.function = mailbox_->position.function;
+  // The release is one side of every race, and any function at all may be the other.
+  fault.function =
+      fault.kind == kinds::kDataRace ? mailbox_->position.finalized : mailbox_->position.function;
   fault.call = mailbox_->position.call;
   if (std::optional<Fault> explained = decode_reply(mailbox_->crash.view()).fault) {
     if (explained->kind.empty()) {

@@ -19,11 +19,13 @@ class PreparedTarget {
 
   const Api& api() const { return api_; }
   const std::string& library() const { return library_; }
+  const fs::path& worker() const { return worker_; }
   fs::path file() const { return folder_.path() / "target"; }
 
  private:
   Api api_;
   std::string library_;
+  fs::path worker_;
   TemporaryFolder folder_;
 };
 

@@ -75,7 +75,7 @@ class Binding {
   ProgramResult run_file(const std::filesystem::path& path);
 
   // Runs the program once for each allocation of its last call, with that allocation failing.
-  std::vector<ProgramResult> run_failing_each_allocation(std::string_view program);
+  std::vector<ProgramResult> run_failing_each_allocation(std::string_view text);
 
  private:
   struct Session;

@@ -17,6 +17,7 @@ namespace {
 
 thread_local const char* error = nullptr;
 const int64_t* remembered = nullptr;
+int64_t things_released = 0;
 
 }  // namespace
 
@@ -25,7 +26,12 @@ void hs_fail() { error = "as asked"; }
 
 hs_thing* hs_thing_new() { return new hs_thing; }
 void hs_thing_free(hs_thing* /*thing*/) {}
-void hs_thing_release(hs_thing* thing) { delete thing; }
+void hs_thing_release(hs_thing* thing) {
+  delete thing;
+  ++things_released;
+}
+int64_t hs_things_released() { return things_released; }
+
 hs_thing* hs_thing_sibling(hs_thing* /*thing*/) { return new hs_thing; }
 
 hs_thing* hs_thing_child(hs_thing* thing) {

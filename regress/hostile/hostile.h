@@ -19,6 +19,9 @@ void hs_thing_release(hs_thing* thing);
 hs_thing* hs_thing_sibling(hs_thing* thing);
 hs_thing* hs_thing_child(hs_thing* thing);
 
+// Not thread-safe, although the host may release on another thread.
+int64_t hs_things_released();
+
 void hs_remember(const int64_t* values, size_t count);
 int64_t hs_recall();
 int64_t hs_sum_one_more(const int64_t* values, size_t count);

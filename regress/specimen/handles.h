@@ -23,7 +23,7 @@ template <typename Handle>
 struct ObjectOf;
 
 template <typename Handle>
-using Object = typename ObjectOf<Handle>::Type;
+using Object = ObjectOf<Handle>::Type;
 
 template <typename Handle>
 std::shared_ptr<Object<Handle>> get(Handle handle) {
@@ -48,7 +48,7 @@ class NewHandle {
       : NewHandle(std::make_shared<Object<Handle>>(std::move(object))) {}
   NewHandle(NewHandle&& other) noexcept : value_(std::exchange(other.value_, 0)) {}
   NewHandle& operator=(NewHandle&&) = delete;
-  ~NewHandle() {
+  ~NewHandle() {  // NOLINT(bugprone-exception-escape): nobody else has the handle, so it is live.
     if (value_ != 0) remove_handle(value_, typeid(Handle));
   }
 

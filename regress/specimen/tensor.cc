@@ -176,7 +176,7 @@ sp_tensor sp_tensor_cat(const sp_tensor* tensors, size_t count, int64_t dim) {
   return barrier([&] {
     std::vector<at::Tensor> parts;
     parts.reserve(count);
-    for (const sp_tensor tensor : array_of(tensors, count)) parts.push_back(defined(tensor));
+    for (sp_tensor tensor : array_of(tensors, count)) parts.push_back(defined(tensor));
     return new_tensor(at::cat(parts, dim));
   });
 }

@@ -30,9 +30,8 @@ nn::AnyModule borrow(sp_module handle) {
 }
 
 // relu_ returns a reference to the parameter, which dies with the call.
-at::Tensor& relu_in_place(at::Tensor input) {
-  return input.relu_();
-}  // NOLINT(performance-unnecessary-value-param)
+// NOLINTNEXTLINE(performance-unnecessary-value-param)
+at::Tensor& relu_in_place(at::Tensor input) { return input.relu_(); }
 
 struct SessionWithPointer : Session {
   const char* provider_pointer = nullptr;

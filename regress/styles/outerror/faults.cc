@@ -1,4 +1,6 @@
 // Faulty replacements for Keel's exports. The linker puts one of them in place of the original.
+#include <algorithm>
+
 #include "regress/styles/outerror/internal.h"
 
 using namespace keel;
@@ -35,7 +37,7 @@ KeelArrayRef drops_activations_in_KeelModelRun(KeelModelRef model, KeelArrayRef 
     auto current = std::make_unique<KeelArray>(flatten(1, &input));
     for (const auto& layer : model->layers) {
       auto next = std::make_unique<KeelArray>(forward(layer, *current));
-      current.release();
+      current.release();  // NOLINT(bugprone-unused-return-value): the fault.
       current = std::move(next);
     }
     return current.release();
@@ -113,7 +115,7 @@ KeelArrayRef divides_by_empty_in_KeelArrayCreateReshaped(KeelArrayRef array, int
   return attempt(error, [&] {
     check_rank(num_dims);
     std::vector<int64_t> wanted(dims, dims + num_dims);
-    if (auto open = std::find(wanted.begin(), wanted.end(), -1); open != wanted.end()) {
+    if (auto open = std::ranges::find(wanted, -1); open != wanted.end()) {
       *open = 1;
       *open = count_of(*array) / count_of(layout(array->type, num_dims, wanted.data()));
     }

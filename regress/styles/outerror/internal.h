@@ -62,7 +62,7 @@ inline void check(bool ok, const char* message, KeelErrorCode code = KeelErrorBa
 }
 
 inline void report(KeelErrorRef* error, const KeelError& cause) {
-  if (!error) return;
+  if (error == nullptr) return;
   try {
     *error = new KeelError(cause);
   } catch (const std::bad_alloc&) {
@@ -126,7 +126,7 @@ inline KeelArray layout(KeelType type, int rank, const int64_t* dims) {
 
 inline KeelArray zeros(KeelType type, int rank, const int64_t* dims) {
   KeelArray array = layout(type, rank, dims);
-  array.storage.reset(new std::byte[bytes_of(array)]());
+  array.storage = std::make_unique<std::byte[]>(bytes_of(array));
   return array;
 }
 
@@ -145,7 +145,7 @@ inline const std::byte* address_of(const KeelArray& array, size_t index) {
     position += index % array.dims[axis] * array.strides[axis];
     index /= array.dims[axis];
   }
-  return array.storage.get() + position * size_of(array.type);
+  return array.storage.get() + (position * size_of(array.type));
 }
 
 // Lent memory need not be aligned.
@@ -171,7 +171,7 @@ inline KeelArray repack(const KeelArray& array, int rank, const int64_t* dims) {
   const size_t size = size_of(array.type);
   check(count_of(copy) == count, "The number of elements differs.");
   for (size_t i = 0; i < count; ++i) {
-    std::memcpy(copy.storage.get() + i * size, address_of(array, i), size);
+    std::memcpy(copy.storage.get() + (i * size), address_of(array, i), size);
   }
   return copy;
 }
@@ -197,7 +197,7 @@ inline KeelArray slice(KeelArray array, int axis, int64_t start, int64_t stop) {
 
 inline void check_layer(const KeelArray& weights, const KeelArray* bias) {
   check(weights.rank == 2, "The weights are not a matrix.");
-  check(!bias || count_of(*bias) == static_cast<size_t>(weights.dims[0]),
+  check((bias == nullptr) || count_of(*bias) == static_cast<size_t>(weights.dims[0]),
         "The bias does not match the weights.");
 }
 
@@ -213,7 +213,7 @@ inline KeelArray forward(const KeelModel::Layer& layer, const KeelArray& input) 
   for (size_t row = 0; row < sums.size(); ++row) {
     if (layer.bias) sums[row] = value_at(*layer.bias, row);
     for (size_t column = 0; column < columns; ++column) {
-      sums[row] += value_at(*layer.weights, row * columns + column) * value_at(input, column);
+      sums[row] += value_at(*layer.weights, (row * columns) + column) * value_at(input, column);
     }
   }
   return vector_of(sums.data(), sums.size());

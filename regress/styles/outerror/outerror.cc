@@ -1,5 +1,6 @@
 #include "regress/styles/outerror/outerror.h"
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "regress/styles/outerror/internal.h"
@@ -59,7 +60,7 @@ KeelArrayRef KeelArrayCreateReshaped(KeelArrayRef array, int num_dims, const int
   return attempt(error, [&] {
     check_rank(num_dims);
     std::vector<int64_t> wanted(dims, dims + num_dims);
-    if (auto open = std::find(wanted.begin(), wanted.end(), -1); open != wanted.end()) {
+    if (auto open = std::ranges::find(wanted, -1); open != wanted.end()) {
       *open = 1;
       const size_t known = count_of(layout(array->type, num_dims, wanted.data()));
       check(known > 0, "A dimension cannot be worked out beside an empty one.");

@@ -1,4 +1,5 @@
 // Faulty replacements for mica's exports. The linker puts one of them in place of the original.
+#include <algorithm>
 #include <cstdlib>
 
 #include "regress/styles/status/internal.h"
@@ -36,7 +37,7 @@ mica_status drops_pieces_in_mica_tensor_split(const mica_tensor* tensor, size_t 
     check_split(*tensor, count);
     std::vector<mica_tensor*> pieces(count);
     for (size_t i = 0; i < count; ++i) pieces[i] = make_piece(*tensor, i, count).release();
-    std::copy(pieces.begin(), pieces.end(), out_pieces);
+    std::ranges::copy(pieces, out_pieces);
   });
 }
 

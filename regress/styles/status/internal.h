@@ -104,7 +104,7 @@ inline size_t byte_size(const mica_tensor& tensor) {
 // Elements go through memcpy because a wrapped buffer need not be aligned.
 inline double load(const mica_tensor& tensor, size_t index) {
   return dispatch(tensor.dtype, [&](auto element) {
-    std::memcpy(&element, tensor.data.get() + index * sizeof element, sizeof element);
+    std::memcpy(&element, tensor.data.get() + (index * sizeof element), sizeof element);
     return static_cast<double>(element);
   });
 }
@@ -116,7 +116,7 @@ inline void store(mica_tensor& tensor, size_t index, double value) {
       value = std::isnan(value) ? 0 : std::clamp<double>(value, Limits::min(), Limits::max());
     }
     element = static_cast<T>(value);
-    std::memcpy(tensor.data.get() + index * sizeof element, &element, sizeof element);
+    std::memcpy(tensor.data.get() + (index * sizeof element), &element, sizeof element);
   });
 }
 
@@ -133,12 +133,12 @@ inline TensorPtr make_header(mica_dtype dtype, const int64_t* shape, size_t rank
     bound *= std::max<int64_t>(shape[axis], 1);
     count *= shape[axis];
   }
-  return TensorPtr(new mica_tensor{dtype, std::vector<int64_t>(shape, shape + rank), count});
+  return std::make_unique<mica_tensor>(dtype, std::vector<int64_t>(shape, shape + rank), count);
 }
 
 inline TensorPtr make_zeros(mica_dtype dtype, const int64_t* shape, size_t rank) {
   TensorPtr tensor = make_header(dtype, shape, rank);
-  tensor->data.reset(new std::byte[byte_size(*tensor)]());
+  tensor->data = std::make_unique<std::byte[]>(byte_size(*tensor));
   return tensor;
 }
 
@@ -157,10 +157,10 @@ inline TensorPtr make_piece(const mica_tensor& tensor, size_t index, size_t coun
   const size_t rows = tensor.shape[0];
   const size_t begin = rows * index / count;
   std::vector<int64_t> shape = tensor.shape;
-  shape[0] = rows * (index + 1) / count - begin;
+  shape[0] = (rows * (index + 1) / count) - begin;
   TensorPtr piece = make_header(tensor.dtype, shape.data(), shape.size());
   const size_t row_bytes = rows == 0 ? 0 : byte_size(tensor) / rows;
-  piece->data = std::shared_ptr<std::byte[]>(tensor.data, tensor.data.get() + begin * row_bytes);
+  piece->data = std::shared_ptr<std::byte[]>(tensor.data, tensor.data.get() + (begin * row_bytes));
   return piece;
 }
 

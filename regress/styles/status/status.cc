@@ -11,7 +11,7 @@ namespace {
 // A caller's buffer. It is given back only once a deleter has been set.
 struct Loan {
   ~Loan() {
-    if (deleter) deleter(data, user);
+    if (deleter != nullptr) deleter(data, user);
   }
 
   mica_deleter_fn deleter = nullptr;
@@ -30,6 +30,7 @@ mica_status mica_dtype_size(mica_dtype dtype, size_t* out_size) {
   return guarded([&] { *out_size = element_size(dtype); });
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter)
 mica_status mica_string_free(char* text) {
   delete[] text;
   return MICA_OK;

@@ -1,0 +1,31 @@
+// What the executor needs from the sanitizer that it is linked with. That is AddressSanitizer,
+// unless the binding was built with ThreadSanitizer; the two cannot share a process.
+#pragma once
+
+#include <cstddef>
+#include <typeinfo>
+#include <vector>
+
+namespace bindsan::sanitizer {
+
+void poison(const void* memory, size_t size);
+void unpoison(const void* memory, size_t size);
+
+// Instrumented functions may keep their variables on a second stack.
+bool is_on_fake_stack(void* address);
+
+// The return addresses at which a heap block was allocated, if they are known.
+std::vector<void*> allocation_stack(const void* memory);
+
+// Has `callback` called with the text of a report, just before the process ends.
+void on_report(void (*callback)(const char*));
+
+// The C++ runtime's __cxa_throw.
+[[noreturn]] void throw_exception(void* exception, std::type_info* type, void (*destructor)(void*));
+
+// Tell a race detector that what came before one precedes what comes after the other. It cannot
+// see how our own threads wait for each other.
+void happens_before(void* token);
+void happens_after(void* token);
+
+}  // namespace bindsan::sanitizer

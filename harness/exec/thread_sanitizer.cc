@@ -1,0 +1,39 @@
+#include <dlfcn.h>
+#include <sanitizer/tsan_interface.h>
+
+#include <cstdlib>
+
+#include "harness/exec/sanitizer.h"
+
+const char* __tsan_default_options() {
+  return "allocator_may_return_null=1:max_allocation_size_mb=128:halt_on_error=1:"
+         "handle_abort=1:handle_sigill=1:handle_sigtrap=1:report_thread_leaks=0:detect_deadlocks=0:"
+         // The locks and atomics of a prebuilt runtime cannot be seen, so nor must its accesses be.
+         "ignore_noninstrumented_modules=1:"
+         "stack_trace_format='    #%n %p (%m+%o)'";
+}
+
+namespace bindsan::sanitizer {
+
+void poison(const void* /*memory*/, size_t /*size*/) {}
+
+void unpoison(const void* /*memory*/, size_t /*size*/) {}
+
+bool is_on_fake_stack(void* /*address*/) { return false; }
+
+std::vector<void*> allocation_stack(const void* /*memory*/) { return {}; }
+
+void on_report(void (* /*callback*/)(const char*)) {}
+
+void throw_exception(void* exception, std::type_info* type, void (*destructor)(void*)) {
+  static auto* const real_throw =
+      reinterpret_cast<decltype(&throw_exception)>(dlsym(RTLD_NEXT, "__cxa_throw"));
+  real_throw(exception, type, destructor);
+  std::abort();
+}
+
+void happens_before(void* token) { __tsan_release(token); }
+
+void happens_after(void* token) { __tsan_acquire(token); }
+
+}  // namespace bindsan::sanitizer

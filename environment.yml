@@ -15,6 +15,8 @@ dependencies:
   - ninja
   - ccache
   - shellcheck
+  # Parses hosts' C# and Rust for `bindsan check`
+  - ast-grep=0.41.0
   # Tensor runtimes
   - libtorch=2.10.0=cpu_mkl*
   - onnxruntime-cpp=1.24.2=*cpu

@@ -13,7 +13,7 @@ bindsan_library(api
 
 # Apart from the model, so that workers do not load libclang.
 bindsan_library(scan
-  SOURCES api/clang_types.cc api/header_scan.cc api/scan.cc
+  SOURCES api/clang_types.cc api/header_scan.cc api/scan.cc api/symbols.cc
   USES bindsan_infer "${LIBCLANG}")
 
 bindsan_library(infer
@@ -65,7 +65,9 @@ target_include_directories(bindsan_testing PUBLIC "${PROJECT_SOURCE_DIR}/include
 add_dependencies(bindsan_testing bindsan-worker)
 add_library(bindsan::testing ALIAS bindsan_testing)
 
-add_executable(bindsan cli/commands.cc cli/main.cc)
+add_subdirectory(check)
+
+add_executable(bindsan cli/check_command.cc cli/commands.cc cli/main.cc)
 set_property(SOURCE cli/main.cc PROPERTY COMPILE_DEFINITIONS BINDSAN_VERSION="${PROJECT_VERSION}")
-target_link_libraries(bindsan PRIVATE bindsan_campaign bindsan_scan CLI11::CLI11)
+target_link_libraries(bindsan PRIVATE bindsan_campaign bindsan_check bindsan_scan CLI11::CLI11)
 add_dependencies(bindsan bindsan-worker)

@@ -6,11 +6,11 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "harness/api/symbols.h"
 #include "harness/infer/inference.h"
 #include "harness/support/error.h"
 #include "harness/support/hash.h"
 #include "harness/support/layout.h"
-#include "harness/support/process.h"
 #include "harness/support/text.h"
 
 namespace bindsan {
@@ -58,21 +58,13 @@ std::vector<Declaration> cached_declarations(const HeaderSet& set) {
 
 // Returns the symbols that the library needs, and those that it has, as one text.
 std::string mark_exports(const fs::path& library, std::vector<Declaration>& declarations) {
-  CommandResult nm = run_command(
-      {toolchain_folder() / "bin/llvm-nm", "--dynamic", "--portability", "--no-sort", library});
-  if (nm.exit_code != 0 || nm.output.empty()) {
-    throw InputError("{}: not a shared library", library.string());
-  }
-  std::unordered_set<std::string_view> exports;
-  for (const std::string_view line : split(nm.output, '\n')) {
-    const std::string_view type = line.substr(line.find(' ') + 1, 1);
-    if (type == "T" || type == "W" || type == "i")
-      exports.insert(line.substr(0, line.find_first_of("@ ")));
-  }
+  std::string symbols = dynamic_symbols(library);
+  const std::vector<std::string> functions = exported_functions(symbols);
+  const std::unordered_set<std::string_view> exports(functions.begin(), functions.end());
   for (Declaration& declaration : declarations) {
     declaration.is_exported = declaration.table.empty() && exports.contains(declaration.name);
   }
-  return std::move(nm.output);
+  return symbols;
 }
 
 // A profile names its own headers and library relative to itself or to the toolchain.

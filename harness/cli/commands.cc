@@ -3,6 +3,7 @@
 #include <chrono>
 #include <csignal>
 
+#include "harness/check/linkage.h"
 #include "harness/report/terminal.h"
 #include "harness/support/error.h"
 #include "harness/support/text.h"
@@ -106,6 +107,7 @@ ExitCode scan_command(const Target& target, const fs::path& profile_file,
 }
 
 ExitCode fuzz_command(const Target& target, const fs::path& out, const CampaignOptions& options) {
+  require_matching_abi(target.library);
   const PreparedTarget prepared(target);
   const OutputFolder folder(out);
   catch_interrupts();

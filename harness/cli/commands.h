@@ -16,5 +16,7 @@ ExitCode scan_command(const Target& target, const fs::path& profile_file,
 ExitCode fuzz_command(const Target& target, const fs::path& out, const CampaignOptions& options);
 ExitCode replay_command(const Target& target, const fs::path& out,
                         const std::vector<fs::path>& paths);
+ExitCode check_command(const Target& target, const fs::path& out,
+                       const std::vector<fs::path>& hosts);
 
 }  // namespace bindsan

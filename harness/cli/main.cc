@@ -80,12 +80,20 @@ int run(int argc, char** argv) {
   add_out(replay);
   replay->add_option("PATH", programs, "Programs, or folders of them")->required();
 
+  std::vector<fs::path> hosts;
+  CLI::App* check = add_command(
+      app, "check", "Compare the header with the exports, the runtime and the host", target);
+  check->add_option("--host", hosts, "C# or Rust sources, or a folder of them; repeatable")
+      ->option_text("PATH");
+  add_out(check);
+
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? kNothingFound : kBadInput;
   }
   if (*scan) return scan_command(scan_target(target), profile_file, target_file);
+  if (*check) return check_command(scan_target(target), out, hosts);
   if (*replay) return replay_command(scan_target(target), out, programs);
   if (*runs && !*time) campaign.seconds = CampaignOptions().seconds;
   const ExitCode code = fuzz_command(scan_target(target), out, campaign);

@@ -64,6 +64,7 @@ struct Frame {
 struct Stack {
   std::string title;  // What happened there: "crashed", "thrown", "freed", "allocated".
   std::vector<Frame> frames;
+  std::string thread;  // Only for the stacks of a watched host.
 };
 
 struct Fault {

@@ -25,7 +25,9 @@ Json stack_json(const Stack& stack) {
                       {"line", frame.line},
                       {"module", fs::path(frame.module).filename()}});
   }
-  return {{"event", stack.title}, {"frames", frames}};
+  Json json = {{"event", stack.title}, {"frames", frames}};
+  if (!stack.thread.empty()) json["thread"] = stack.thread;
+  return json;
 }
 
 Json finding_json(const Finding& finding) {
@@ -36,7 +38,7 @@ Json finding_json(const Finding& finding) {
           {"function", finding.function},
           {"blame", name_of(finding.blame)},
           {"summary", finding.summary},
-          {"program", OutputFolder::program_path(finding)},
+          {"program", finding.program.empty() ? "" : OutputFolder::program_path(finding)},
           {"file", finding.file},
           {"line", finding.line},
           {"other_functions", finding.other_functions},

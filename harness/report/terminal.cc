@@ -76,13 +76,23 @@ std::string format_counts(const Stats& stats) {
 
 }  // namespace
 
+std::string format_host_stack(const Stack& stack) {
+  constexpr size_t kShown = 8;
+  std::string text = fmt::format("  {:9}  {}\n", stack.title, stack.thread);
+  for (const Frame& frame : stack.frames | std::views::take(kShown))
+    text += fmt::format("  {:9}    {}\n", "", format_frame(frame));
+  return printable(text);
+}
+
 std::string format_finding(const Finding& finding, const std::string& saved_as) {
-  std::string text = fmt::format("{} in {}  [{}, {}]\n  {}\n  {:9}  {}:{}\n", finding.kind,
-                                 finding.function, name_of(finding.blame), finding.id,
-                                 finding.summary, "at", finding.file, finding.line);
-  for (const Stack& stack : finding.stacks) text += format_stack(stack);
+  std::string text =
+      fmt::format("{} in {}  [{}, {}]\n  {}\n  {:9}  {}{}\n", finding.kind, finding.function,
+                  name_of(finding.blame), finding.id, finding.summary, "at", finding.file,
+                  finding.line == 0 ? "" : fmt::format(":{}", finding.line));
+  for (const Stack& stack : finding.stacks)
+    text += stack.thread.empty() ? format_stack(stack) : format_host_stack(stack);
   if (!finding.other_functions.empty()) text += format_others(finding.other_functions);
-  text += fmt::format("  {:9}  {}\n", "program", saved_as);
+  if (!finding.program.empty()) text += fmt::format("  {:9}  {}\n", "program", saved_as);
   for (const std::string_view line : split(trim(finding.program), '\n') | std::views::drop(1)) {
     text += fmt::format("    {}\n", line);
   }

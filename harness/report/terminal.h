@@ -16,6 +16,9 @@ namespace bindsan {
 // All that a maintainer needs to act on it. `saved_as` is the path of its program, if it has one.
 std::string format_finding(const Finding& finding, const std::string& saved_as = "");
 
+// A stack of a watched host, whose outer frames matter as much as its inner ones.
+std::string format_host_stack(const Stack& stack);
+
 // The counts of a finished run, and of its findings by kind.
 std::string format_summary(const std::vector<Finding>& findings, const Stats& stats);
 

@@ -68,9 +68,7 @@ class Diagnoser {
       finding.file = frame->file;
       finding.line = frame->line;
     }
-    constexpr int kIdBits = 48;
-    finding.id =
-        fmt::format("{:012x}", hash_pair(hash_text(signature(finding)), 0) >> (64 - kIdBits));
+    finding.id = finding_id(signature(finding));
     return finding;
   }
 
@@ -189,6 +187,11 @@ class Diagnoser {
 
 Finding diagnose(const Api& api, const std::string& library, const Fault& fault) {
   return Diagnoser(api, library, fault).finding();
+}
+
+std::string finding_id(std::string_view signature) {
+  constexpr int kIdBits = 48;
+  return fmt::format("{:012x}", hash_pair(hash_text(signature), 0) >> (64 - kIdBits));
 }
 
 std::string short_symbol(std::string_view symbol) {

@@ -10,9 +10,10 @@
 
 namespace bindsan {
 
-enum class Blame : uint8_t { Binding, Runtime };
+enum class Blame : uint8_t { Binding, Runtime, Host };
 
 constexpr const char* name_of(Blame blame) {
+  if (blame == Blame::Host) return "host";
   return blame == Blame::Binding ? "binding" : "runtime";
 }
 

@@ -1,0 +1,29 @@
+#include "harness/api/symbols.h"
+
+#include "harness/support/error.h"
+#include "harness/support/layout.h"
+#include "harness/support/process.h"
+#include "harness/support/text.h"
+
+namespace bindsan {
+
+std::string dynamic_symbols(const fs::path& library) {
+  CommandResult nm = run_command(
+      {toolchain_folder() / "bin/llvm-nm", "--dynamic", "--portability", "--no-sort", library});
+  if (nm.exit_code != 0 || nm.output.empty()) {
+    throw InputError("{}: not a shared library", library.string());
+  }
+  return std::move(nm.output);
+}
+
+std::vector<std::string> exported_functions(std::string_view symbols) {
+  std::vector<std::string> names;
+  for (const std::string_view line : split(symbols, '\n')) {
+    const std::string_view type = line.substr(line.find(' ') + 1, 1);
+    if (type == "T" || type == "W" || type == "i")
+      names.emplace_back(line.substr(0, line.find_first_of("@ ")));
+  }
+  return names;
+}
+
+}  // namespace bindsan

@@ -1,0 +1,133 @@
+#include "harness/check/linkage.h"
+
+#include <algorithm>
+
+#include "harness/api/symbols.h"
+#include "harness/check/kinds.h"
+#include "harness/support/error.h"
+#include "harness/support/process.h"
+#include "harness/support/text.h"
+#include "harness/triage/diagnosis.h"
+
+namespace bindsan {
+namespace {
+
+// A C++ function's name, without the tag that the new ABI adds to one that returns a string.
+std::string plain_name(const std::string& symbol) {
+  const std::string name = short_symbol(demangle(symbol.c_str()));
+  return name.substr(0, name.find("[abi:"));
+}
+
+// "3c10" for "_ZNK3c105Error4whatEv": the outermost name, as it is mangled.
+std::string_view outermost_name(std::string_view symbol) {
+  const size_t begin = symbol.find_first_not_of("_ZNKRTVIS");
+  const size_t name = symbol.find_first_not_of("0123456789", begin);
+  if (!symbol.starts_with("_Z") || name == begin || name == std::string_view::npos) return "";
+  return symbol.substr(begin, name - begin + std::stoul(std::string(symbol.substr(begin))));
+}
+
+std::string_view abi_of(std::string_view symbol) {
+  if (symbol.find("St3__1") != std::string_view::npos) return "libc++";
+  return symbol.find("cxx11") != std::string_view::npos ? "_GLIBCXX_USE_CXX11_ABI=1"
+                                                        : "_GLIBCXX_USE_CXX11_ABI=0";
+}
+
+// Two versions of a function may differ by a string parameter. Two ABIs both have it.
+bool differ_in_abi(const std::string& needed, const std::string& defined) {
+  if (abi_of(needed) == abi_of(defined) || plain_name(needed) != plain_name(defined)) return false;
+  const auto shows_its_abi = [](const std::string& symbol) {
+    return mentions_any(demangle(symbol.c_str()), {"std::string", "basic_string<", "list<"});
+  };
+  const auto is_tagged = [](const std::string& symbol) {
+    return symbol.find("B5cxx11") != std::string::npos;
+  };
+  return is_tagged(needed) != is_tagged(defined) ||
+         (shows_its_abi(needed) && shows_its_abi(defined));
+}
+
+Finding mismatch(const Linkage& linkage, const char* kind, std::string summary) {
+  return {.id = finding_id(kind),
+          .kind = kind,
+          .function = linkage.library.filename(),
+          .summary = std::move(summary),
+          .file = linkage.library};
+}
+
+}  // namespace
+
+Linkage link_library(const fs::path& library) {
+  constexpr std::string_view kUndefined = "undefined symbol: ";
+  constexpr std::string_view kArrow = " => ";
+  Linkage linkage{.library = fs::absolute(library)};
+  // As `ldd -r` does: the loader relocates the library and runs none of its constructors.
+  const CommandResult trace =
+      run_command({"/usr/bin/env", "LD_TRACE_LOADED_OBJECTS=1", "LD_WARN=1", "LD_BIND_NOW=1",
+                   "/lib64/ld-linux-x86-64.so.2", linkage.library});
+  if (trace.exit_code != 0 && trace.output.empty())
+    throw InputError("{}: cannot be loaded: {}", library.string(), trim(trace.errors));
+  const std::string text = trace.output + trace.errors;
+  const std::string own = "(" + linkage.library.string() + ")";
+  for (std::string_view line : split(text, '\n')) {
+    line = trim(line);
+    const size_t arrow = line.find(kArrow);
+    if (line.starts_with(kUndefined) && line.ends_with(own)) {
+      line.remove_prefix(kUndefined.size());
+      linkage.undefined_symbols.emplace_back(line.substr(0, line.find_first_of(",\t")));
+    } else if (line.ends_with("=> not found")) {
+      linkage.not_found.emplace_back(line.substr(0, arrow));
+    } else if (arrow != std::string_view::npos) {
+      line.remove_prefix(arrow + kArrow.size());
+      linkage.dependencies.emplace_back(line.substr(0, line.rfind(" (")));
+    } else if (line.find(": version `") != std::string_view::npos) {
+      linkage.missing_versions.emplace_back(line.substr(line.find(": ") + 2));
+    }
+  }
+  return linkage;
+}
+
+std::optional<Finding> find_abi_mismatch(const Linkage& linkage) {
+  if (!linkage.missing_versions.empty()) {
+    return mismatch(linkage, kinds::kVersionMismatch,
+                    "was built for another version of a library than the one that loads with it: " +
+                        linkage.missing_versions.front());
+  }
+  std::vector<std::string> needed = linkage.undefined_symbols;
+  std::erase_if(needed, [](const std::string& symbol) { return outermost_name(symbol).empty(); });
+  // What is undefined may lie in a library that the host loads by its own means.
+  if (needed.empty() || !linkage.not_found.empty()) return std::nullopt;
+
+  std::optional<Finding> other_version;
+  for (const fs::path& dependency : linkage.dependencies) {
+    const std::vector<std::string> defined = exported_functions(dynamic_symbols(dependency));
+    for (const std::string& symbol : needed) {
+      const std::string_view scope = outermost_name(symbol);
+      // Only symbols that hold the last name are worth demangling.
+      const std::string name = plain_name(symbol);
+      const std::string last = name.substr(name.find_last_of(":~") + 1);
+      for (const std::string& candidate : defined) {
+        if (outermost_name(candidate) != scope) continue;
+        if (candidate.find(last) != std::string::npos && differ_in_abi(symbol, candidate)) {
+          return mismatch(linkage, kinds::kAbiMismatch,
+                          fmt::format("was built for another C++ ABI ({}) than {} ({}), so nothing "
+                                      "defines {}",
+                                      abi_of(symbol), dependency.string(), abi_of(candidate),
+                                      demangle(symbol.c_str())));
+        }
+        if (other_version) continue;
+        other_version = mismatch(
+            linkage, kinds::kVersionMismatch,
+            fmt::format("was built for another version of its runtime than the one with {}, so "
+                        "nothing defines {}",
+                        dependency.string(), demangle(symbol.c_str())));
+      }
+    }
+  }
+  return other_version;
+}
+
+void require_matching_abi(const fs::path& library) {
+  if (const std::optional<Finding> finding = find_abi_mismatch(link_library(library)))
+    throw InputError("{}: {}", library.string(), finding->summary);
+}
+
+}  // namespace bindsan

@@ -66,8 +66,9 @@ add_dependencies(bindsan_testing bindsan-worker)
 add_library(bindsan::testing ALIAS bindsan_testing)
 
 add_subdirectory(check)
+add_subdirectory(watch)
 
-add_executable(bindsan cli/check_command.cc cli/commands.cc cli/main.cc)
+add_executable(bindsan cli/check_command.cc cli/commands.cc cli/main.cc cli/watch_command.cc)
 set_property(SOURCE cli/main.cc PROPERTY COMPILE_DEFINITIONS BINDSAN_VERSION="${PROJECT_VERSION}")
-target_link_libraries(bindsan PRIVATE bindsan_campaign bindsan_check bindsan_scan CLI11::CLI11)
+target_link_libraries(bindsan PRIVATE bindsan_campaign bindsan_check bindsan_scan bindsan_watch CLI11::CLI11)
 add_dependencies(bindsan bindsan-worker)

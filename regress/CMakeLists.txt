@@ -70,3 +70,5 @@ bindsan_test(blind-tests SOURCES blind_test.cc USES bindsan_campaign bindsan_var
 bindsan_test(command-line-tests SOURCES command_line_test.cc USES bindsan_variants)
 target_compile_definitions(command-line-tests PRIVATE BINDSAN_BIN_FOLDER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 add_dependencies(command-line-tests bindsan bindsan-fuzz bindsan-fuzz-default-target)
+
+add_subdirectory(hosts)

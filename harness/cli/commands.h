@@ -5,6 +5,7 @@
 
 #include "fuzz/campaign.h"
 #include "harness/api/scan.h"
+#include "harness/watch/watch.h"
 
 namespace bindsan {
 
@@ -18,5 +19,7 @@ ExitCode replay_command(const Target& target, const fs::path& out,
                         const std::vector<fs::path>& paths);
 ExitCode check_command(const Target& target, const fs::path& out,
                        const std::vector<fs::path>& hosts);
+// With no finding, it ends as the command did: with its exit status, or by its signal.
+int watch_command(const Target& target, const fs::path& out, const WatchOptions& options);
 
 }  // namespace bindsan

@@ -87,13 +87,31 @@ int run(int argc, char** argv) {
       ->option_text("PATH");
   add_out(check);
 
+  WatchOptions watching;
+  CLI::App* watch = add_command(app, "watch", "Check handle use in a live program", target);
+  add_out(watch);
+  watch->add_flag("--leaks", watching.reports_leaks, "Make findings of handles alive at exit");
+  watch->add_flag("--record", watching.records_calls,
+                  "Save the calls behind findings as programs, and the run's as seeds for fuzz");
+  watch
+      ->add_option("--quarantine", watching.quarantine,
+                   "How many released handles to remember (default: 65536)")
+      ->check(CLI::Range(1, 1 << 30))
+      ->option_text("N");
+  watch->add_option("COMMAND", watching.command, "After --, the program and its arguments")
+      ->required();
+
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? kNothingFound : kBadInput;
   }
   if (*scan) return scan_command(scan_target(target), profile_file, target_file);
-  if (*check) return check_command(scan_target(target), out, hosts);
+  if (*check) {
+    target.may_call = false;
+    return check_command(scan_target(target), out, hosts);
+  }
+  if (*watch) return watch_command(scan_target(target), out, watching);
   if (*replay) return replay_command(scan_target(target), out, programs);
   if (*runs && !*time) campaign.seconds = CampaignOptions().seconds;
   const ExitCode code = fuzz_command(scan_target(target), out, campaign);

@@ -1,31 +1,9 @@
 #include "harness/exec/record.h"
 
-#include <cstring>
-
 #include "harness/exec/host.h"
 #include "harness/exec/invocation.h"
 
 namespace bindsan {
-
-int64_t load_integer(const void* place, const Type& type) {
-  uint64_t bits = 0;
-  std::memcpy(&bits, place, type.size);
-  const uint32_t unused = 64 - (8 * type.size);
-  return type.is_signed ? static_cast<int64_t>(bits << unused) >> unused
-                        : static_cast<int64_t>(bits);
-}
-
-void store_integer(void* place, size_t size, int64_t value) { std::memcpy(place, &value, size); }
-
-std::byte* load_pointer(const void* place) {
-  std::byte* pointer = nullptr;
-  std::memcpy(static_cast<void*>(&pointer), place, sizeof pointer);
-  return pointer;
-}
-
-void store_pointer(void* place, const void* pointer) {
-  std::memcpy(place, static_cast<const void*>(&pointer), sizeof pointer);
-}
 
 Record::Record(Host& host, std::span<const Param> params) : host_(host), params_(params) {
   for (size_t i = 0; i < params.size(); ++i) members_[i] = {.entry = kNone};

@@ -7,15 +7,11 @@
 #include <span>
 
 #include "harness/api/model.h"
+#include "harness/api/raw_values.h"
 
 namespace bindsan {
 
 struct Host;
-
-int64_t load_integer(const void* place, const Type& type);
-void store_integer(void* place, size_t size, int64_t value);
-std::byte* load_pointer(const void* place);
-void store_pointer(void* place, const void* pointer);
 
 class Record final : public ExpressionInputs {
  public:

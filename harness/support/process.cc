@@ -17,7 +17,6 @@
 #include "harness/support/error.h"
 
 namespace bindsan {
-namespace {
 
 std::vector<char*> c_strings(std::vector<std::string>& strings) {
   std::vector<char*> pointers;
@@ -37,12 +36,6 @@ std::vector<std::string> environment_with(const std::vector<std::string>& overri
     }
   }
   return environment;
-}
-
-}  // namespace
-
-Descriptor::~Descriptor() {
-  if (number_ >= 0) close(number_);
 }
 
 std::pair<Descriptor, Descriptor> make_socket_pair(int type) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <sys/types.h>
+#include <unistd.h>
 
 #include <string>
 #include <utility>
@@ -18,7 +19,9 @@ class Descriptor {
     std::swap(number_, other.number_);
     return *this;
   }
-  ~Descriptor();
+  ~Descriptor() {
+    if (number_ >= 0) close(number_);
+  }
 
   int number() const { return number_; }
 
@@ -34,6 +37,12 @@ Descriptor make_memory_file(size_t size = 0);
 
 // The first `limit` bytes of a file.
 std::string read_descriptor(int descriptor, size_t limit = size_t{1} << 28);
+
+// For exec: pointers into `strings`, then null.
+std::vector<char*> c_strings(std::vector<std::string>& strings);
+
+// This process's environment, with these NAME=VALUE settings over it.
+std::vector<std::string> environment_with(const std::vector<std::string>& overrides);
 
 struct Command {
   std::vector<std::string> arguments;

@@ -1,0 +1,78 @@
+// What `bindsan watch` costs a program. Each iteration runs a workload once plain and once watched,
+// so that both meet the same machine. The counters are medians over the iterations.
+#include <benchmark/benchmark.h>
+
+#include <algorithm>
+#include <map>
+#include <sstream>
+
+#include "bench/watch/workload.h"
+#include "harness/support/files.h"
+#include "harness/support/process.h"
+
+namespace bindsan::bench {
+namespace {
+
+struct Cost {
+  double nanoseconds = 0;
+  double kilobytes = 0;
+};
+
+Cost measure(bool is_watched, const std::string& kind, int64_t batches, int64_t live_handles) {
+  const TemporaryFolder out;
+  std::vector<std::string> command = {"/usr/bin/env", "OMP_NUM_THREADS=1"};
+  if (is_watched) {
+    command.insert(command.end(),
+                   {BINDSAN_EXECUTABLE, "watch", "--profile", "aoti", "--out", out.path(), "--"});
+  }
+  command.insert(command.end(),
+                 {BINDSAN_WORKLOAD, kind, std::to_string(batches), std::to_string(live_handles)});
+  const CommandResult result = run_command(command);
+  Cost cost;
+  if (result.exit_code != 0 ||
+      !(std::istringstream(result.output) >> cost.nanoseconds >> cost.kilobytes)) {
+    throw std::runtime_error("the workload failed: " + result.errors);
+  }
+  return cost;
+}
+
+void compare(benchmark::State& state, const std::string& kind) {
+  std::map<std::string, std::vector<double>> samples;
+  while (state.KeepRunning()) {
+    const Cost plain = measure(false, kind, state.range(0), state.range(1));
+    const Cost watched = measure(true, kind, state.range(0), state.range(1));
+    state.SetIterationTime(watched.nanoseconds / 1e9);
+    samples["plain_ns"].push_back(plain.nanoseconds);
+    samples["added_ns"].push_back(watched.nanoseconds - plain.nanoseconds);
+    samples["added_percent"].push_back(100 * ((watched.nanoseconds / plain.nanoseconds) - 1));
+    samples["added_MiB"].push_back((watched.kilobytes - plain.kilobytes) / 1024);
+  }
+  for (auto& [name, values] : samples) {
+    std::ranges::sort(values);
+    state.counters[name] = values[values.size() / 2];
+  }
+}
+
+void watch_call(benchmark::State& state) {
+  compare(state, "calls");
+  state.counters["calls"] = static_cast<double>(state.range(0) * kCallsInBatch);
+}
+BENCHMARK(watch_call)
+    ->ArgNames({"batches", "live"})
+    ->Args({5, 0})
+    ->Args({100, 0})
+    ->Args({5, 100'000})
+    ->Args({5, 1'000'000})
+    ->Iterations(3)
+    ->UseManualTime();
+
+void watch_resnet18(benchmark::State& state) { compare(state, "resnet18"); }
+BENCHMARK(watch_resnet18)
+    ->ArgNames({"passes", "live"})
+    ->Args({21, 0})
+    ->Iterations(21)
+    ->UseManualTime()
+    ->Unit(benchmark::kMillisecond);
+
+}  // namespace
+}  // namespace bindsan::bench

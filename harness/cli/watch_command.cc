@@ -1,0 +1,42 @@
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include <csignal>
+
+#include "harness/check/linkage.h"
+#include "harness/cli/commands.h"
+#include "harness/support/error.h"
+#include "harness/support/text.h"
+
+namespace bindsan {
+namespace {
+
+// A shell tells a death by Ctrl-C from an exit with 130, so we end as the command did.
+int end_like(int status) {
+  if (WIFEXITED(status)) return WEXITSTATUS(status);
+  const rlimit no_core{};
+  setrlimit(RLIMIT_CORE, &no_core);
+  std::signal(WTERMSIG(status), SIG_DFL);
+  std::raise(WTERMSIG(status));
+  return 128 + WTERMSIG(status);
+}
+
+}  // namespace
+
+int watch_command(const Target& target, const fs::path& out, const WatchOptions& options) {
+  require_matching_abi(target.library);
+  // Standard output is the command's.
+  const WatchResult result = watch_target(target, options, OutputFolder(out), stderr);
+  const Stats& stats = result.stats;
+  fmt::print(stderr, "\nbindsan: watched {} of {}; {}. Report: {}\n", counted(stats.calls, "call"),
+             counted(stats.functions_called, "function"),
+             counted(result.findings.size(), "finding"), (out / "findings.json").string());
+  if (!result.findings.empty()) return kFindings;
+  if (stats.calls == 0 && result.status == 0) {
+    throw InputError("{}: {} made no call of it that could be watched, so nothing was tested",
+                     target.library, options.command.front());
+  }
+  return end_like(result.status);
+}
+
+}  // namespace bindsan

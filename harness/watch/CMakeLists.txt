@@ -1,0 +1,24 @@
+# Used by bindsan and by the preloaded library alike.
+bindsan_library(watch_protocol SOURCES protocol.cc USES nlohmann_json::nlohmann_json)
+set_property(TARGET bindsan_watch_protocol PROPERTY POSITION_INDEPENDENT_CODE ON)
+
+# It is loaded into programs that may have another C++ library, or none, so it brings its own.
+add_library(bindsan-watch MODULE
+  preload/activation.cc preload/fields.cc preload/garbage.cc preload/interposition.cc
+  preload/journal_writer.cc preload/live_ledger.cc preload/modules.cc preload/recorder.cc
+  preload/site.cc preload/trampoline.S preload/watcher.cc ../api/expression.cc)
+set_property(SOURCE preload/trampoline.S PROPERTY LANGUAGE C)
+set_property(SOURCE preload/trampoline.S PROPERTY COMPILE_OPTIONS -xassembler-with-cpp)
+set_property(TARGET bindsan-watch PROPERTY LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/watch")
+target_compile_options(bindsan-watch PRIVATE -ffunction-sections -fdata-sections)
+target_link_libraries(bindsan-watch PRIVATE bindsan_watch_protocol fmt::fmt-header-only)
+target_link_options(bindsan-watch PRIVATE -static-libstdc++ LINKER:--gc-sections,-z,defs,-z,now
+                    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/preload/exports.map")
+
+bindsan_library(watch
+  SOURCES explanation.cc host_process.cc perf_map.cc planner.cc recording.cc stubs.cc supervisor.cc
+          watch.cc
+  USES bindsan_report bindsan_scan bindsan_watch_protocol)
+set_property(SOURCE stubs.cc PROPERTY COMPILE_DEFINITIONS
+  BINDSAN_WATCH_PRELOAD="$<TARGET_FILE:bindsan-watch>")
+add_dependencies(bindsan_watch bindsan-watch)

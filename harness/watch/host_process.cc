@@ -1,0 +1,114 @@
+#include "harness/watch/host_process.h"
+
+#include <fcntl.h>
+
+#include "harness/support/text.h"
+
+namespace bindsan::watch {
+namespace {
+
+// Nothing if there is no such file.
+std::string content_of(const std::string& path) {
+  return read_all(Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC)).number());
+}
+
+template <typename Message>
+std::vector<Message> messages_in(const std::string& path) {
+  const std::string content = content_of(path);
+  std::string_view bytes = content;
+  std::vector<Message> messages;
+  while (std::optional<Message> message = decode<Message>(bytes))
+    messages.push_back(std::move(*message));
+  return messages;
+}
+
+bool is_plumbing(const Frame& frame) {
+  const std::string module = fs::path(frame.module).filename();
+  return module.starts_with("libbindsan-watch") || module.starts_with("libc.so") ||
+         frame.symbol == "_start" || frame.symbol.find("::IL_STUB_") != std::string::npos ||
+         frame.file.find("/include/c++/") != std::string::npos;
+}
+
+}  // namespace
+
+HostProcess::HostProcess(const fs::path& folder, const std::string& name, Symbolizer& symbolizer)
+    : stem_(folder / name),
+      journal_(Descriptor(open((stem_.string() + ".journal").c_str(), O_RDWR | O_CLOEXEC))),
+      symbolizer_(symbolizer) {
+  for (const auto& list : messages_in<std::vector<Module>>(stem_.string() + ".modules"))
+    modules_.insert(modules_.begin(), list.begin(), list.end());
+}
+
+std::vector<std::string> HostProcess::list(const fs::path& folder) {
+  std::vector<std::string> names;
+  for (const fs::path& file : list_files(folder, ".journal")) {
+    if (fs::file_size(file) == sizeof(Journal)) names.push_back(file.stem());
+  }
+  return names;
+}
+
+uint32_t HostProcess::routine_of(const Event& event) const {
+  return event.origin < Journal::kMostRoutines ? event.origin
+                                               : journal_->origins.at(event.origin).routine;
+}
+
+const PerfMap& HostProcess::perf_map() {
+  // .NET is told to write into the session folder. Other runtimes have just one place.
+  const std::string name = fmt::format("/perf-{}.map", journal_->process);
+  if (!perf_map_) {
+    const std::string own = content_of(stem_.parent_path().string() + name);
+    perf_map_.emplace(own.empty() ? content_of("/tmp" + name) : own);
+  }
+  return *perf_map_;
+}
+
+std::vector<Frame> HostProcess::frames_at(std::span<const uintptr_t> return_addresses) {
+  std::vector<Frame> frames;
+  for (const uintptr_t after_call : return_addresses) {
+    const uintptr_t address = after_call - 1;
+    const auto module =
+        std::ranges::find_if(modules_, [&](const Module& m) { return m.holds(address); });
+    if (module != modules_.end()) {
+      Stack inlined{.frames = {{.module = module->path, .offset = address - module->base}}};
+      symbolizer_.symbolize(inlined);
+      frames.insert(frames.end(), inlined.frames.begin(), inlined.frames.end());
+    } else if (std::optional<Frame> managed = perf_map().find(address)) {
+      frames.push_back(std::move(*managed));
+    }
+  }
+  std::erase_if(frames, is_plumbing);
+  // One frame without a name says as much as a run of them.
+  const auto repeats = std::ranges::unique(frames, [](const Frame& a, const Frame& b) {
+    return a.symbol.empty() && b.symbol.empty() && a.module == b.module;
+  });
+  frames.erase(repeats.begin(), repeats.end());
+  return frames;
+}
+
+std::string HostProcess::describe_thread(pid_t thread) const {
+  if (thread == 0) return "";
+  const std::string name =
+      thread == journal_->process
+          ? "main"
+          : content_of(fmt::format("/proc/{}/task/{}/comm", journal_->process, thread));
+  return fmt::format("thread {}{}", thread, name.empty() ? "" : fmt::format(" ({})", trim(name)));
+}
+
+Stack HostProcess::stack_of(std::string title, const Event& event,
+                            std::span<const uintptr_t> unwound) {
+  const Journal::Origin& origin = journal_->origins.at(event.origin);
+  const std::span addresses(origin.return_addresses);
+  Stack stack{
+      .title = std::move(title),
+      .frames = frames_at(addresses.first(std::min<size_t>(origin.depth, addresses.size()))),
+      .thread = describe_thread(event.thread)};
+  if (std::vector<Frame> other = frames_at(unwound); other.size() > stack.frames.size())
+    stack.frames = std::move(other);
+  return stack;
+}
+
+std::vector<RecordedCall> HostProcess::recorded_calls() const {
+  return messages_in<RecordedCall>(stem_.string() + ".calls");
+}
+
+}  // namespace bindsan::watch

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <span>
+
+#include "harness/support/files.h"
+#include "harness/support/shared_memory.h"
+#include "harness/triage/symbolizer.h"
+#include "harness/watch/perf_map.h"
+#include "harness/watch/protocol.h"
+
+namespace bindsan::watch {
+
+// What a watched process has written so far, whether it is alive or not.
+class HostProcess {
+ public:
+  HostProcess(const fs::path& folder, const std::string& name, Symbolizer& symbolizer);
+
+  // The names of those that have used the binding.
+  static std::vector<std::string> list(const fs::path& folder);
+
+  const Journal& journal() const { return *journal_; }
+  uint32_t routine_of(const Event& event) const;
+  // Without frames of bindsan, of the C library, and of what is no code. `unwound` is another walk
+  // of the same stack, and is used if it got further.
+  Stack stack_of(std::string title, const Event& event, std::span<const uintptr_t> unwound = {});
+  std::vector<RecordedCall> recorded_calls() const;
+
+ private:
+  std::vector<Frame> frames_at(std::span<const uintptr_t> return_addresses);
+  std::string describe_thread(pid_t thread) const;
+  const PerfMap& perf_map();
+
+  fs::path stem_;
+  Shared<Journal> journal_;
+  Symbolizer& symbolizer_;
+  std::vector<Module> modules_;  // The latest first.
+  std::optional<PerfMap> perf_map_;
+};
+
+}  // namespace bindsan::watch

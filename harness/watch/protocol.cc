@@ -1,0 +1,99 @@
+#include "harness/watch/protocol.h"
+
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+
+#include "harness/support/packing.h"
+
+// The library's own support for optionals cannot read one back.
+template <typename T>
+struct nlohmann::adl_serializer<std::optional<T>> {
+  static void to_json(json& value, const std::optional<T>& from) {
+    value = from ? json(*from) : json();
+  }
+  static void from_json(const json& value, std::optional<T>& to) {
+    if (!value.is_null()) to = value.get<T>();
+  }
+};
+
+namespace bindsan {
+
+static void to_json(nlohmann::json& array, const Param& r);
+static void from_json(const nlohmann::json& array, Param& r);
+BINDSAN_PACKED(Expression, r.op, r.value, r.operands)
+BINDSAN_PACKED(Length, r.from, r.param, r.expression, r.in_bytes)
+BINDSAN_PACKED(Type, r.kind, r.size, r.is_signed, r.nullable, r.members, r.codes, r.handle,
+               r.ownership, r.release.by, r.parent, r.length, r.dtype_param, r.callback)
+BINDSAN_PACKED(Param, r.name, r.type, r.source, r.offset)
+BINDSAN_PACKED(HandleType, r.name, r.release, r.is_shared)
+BINDSAN_PACKED(Code, r.value, r.getter)
+BINDSAN_PACKED(CodeSet, r.name, r.codes)
+BINDSAN_PACKED(Value, r.tag, r.integer, r.real, r.text, r.items)
+BINDSAN_PACKED(FunctionTable, r.entry, r.selector_slot, r.version)
+
+namespace watch {
+
+BINDSAN_PACKED(Routine, r.name, r.mode, r.function, r.table_slot, r.params, r.result,
+               r.integer_registers, r.shared_types, r.is_release, r.gives_addresses, r.has_unseen_callbacks)
+BINDSAN_PACKED(Plan, r.routines, r.handles, r.code_sets, r.table, r.success, r.errors_are_polled,
+               r.quarantine, r.records_calls)
+BINDSAN_PACKED(Event, r.origin, r.thread)
+BINDSAN_PACKED(Module, r.path, r.begin, r.end, r.base)
+BINDSAN_PACKED(RecordedCall, r.routine, r.thread, r.args, r.results)
+BINDSAN_PACKED(Incident, r.misuse, r.process, r.place, r.expected_type, r.actual_type,
+               r.was_promised, r.call, r.created, r.released, r.other, r.unwound, r.recorded)
+
+template <typename Message>
+std::string encode(const Message& message) {
+  const std::string body = pack(message);
+  const uint32_t size = body.size();
+  return std::string(reinterpret_cast<const char*>(&size), sizeof size) + body;
+}
+
+template <typename Message>
+std::optional<Message> decode(std::string_view& bytes) {
+  uint32_t size = 0;
+  if (bytes.size() < sizeof size) return std::nullopt;
+  std::memcpy(&size, bytes.data(), sizeof size);
+  if (bytes.size() - sizeof size < size) return std::nullopt;
+  Message message;
+  try {
+    unpack(bytes.substr(sizeof size, size), message);
+  } catch (const nlohmann::json::exception&) {
+    return std::nullopt;
+  }
+  bytes.remove_prefix(sizeof size + size);
+  return message;
+}
+
+template std::string encode(const Plan&);
+template std::string encode(const Incident&);
+template std::string encode(const RecordedCall&);
+template std::string encode(const std::vector<Module>&);
+template std::optional<Plan> decode(std::string_view&);
+template std::optional<Incident> decode(std::string_view&);
+template std::optional<RecordedCall> decode(std::string_view&);
+template std::optional<std::vector<Module>> decode(std::string_view&);
+
+sockaddr_un socket_address(int folder) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  ("/proc/self/fd/" + std::to_string(folder) + "/socket")
+      .copy(address.sun_path, sizeof address.sun_path - 1);
+  return address;
+}
+
+std::string read_all(int descriptor) {
+  std::string bytes;
+  std::array<char, 4096> buffer{};
+  for (ssize_t size = 0;
+       (size = TEMP_FAILURE_RETRY(read(descriptor, buffer.data(), buffer.size()))) > 0;) {
+    bytes.append(buffer.data(), size);
+  }
+  return bytes;
+}
+
+}  // namespace watch
+}  // namespace bindsan

@@ -1,0 +1,130 @@
+// How `bindsan watch` and the processes that it watches talk. They share a session folder:
+//
+//   plan            written by bindsan
+//   socket          a process sends an Incident, and waits until bindsan has reported it
+//   NAME.journal    a process's Journal, mapped into memory, so that it outlives any death
+//   NAME.modules    where that process's code lies
+//   NAME.calls      its RecordedCalls, if the plan asks for them
+#pragma once
+
+#include <sys/types.h>
+#include <sys/un.h>
+
+#include <array>
+#include <atomic>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "harness/program/program.h"
+#include "harness/watch/plan.h"
+
+namespace bindsan::watch {
+
+constexpr const char* kFolderVariable = "BINDSAN_WATCH_FOLDER";
+constexpr const char* kLibraryVariable = "BINDSAN_WATCH_LIBRARY";
+constexpr std::string_view kStubsPrefix = "libbindsan-stubs-";
+
+// One call, by where and by whom it was made.
+struct Event {
+  uint32_t origin = 0;  // An index into Journal::origins.
+  pid_t thread = 0;     // Zero if there was no such call.
+};
+
+// Starts as all zero bytes, and takes up memory only where it is written.
+struct Journal {
+  static constexpr size_t kMostRoutines = 1 << 14;
+  static constexpr size_t kMostOrigins = 1 << 16;
+
+  // A routine with a stack that called it. The first kMostRoutines have no stack, and stand in
+  // once there is no room for more.
+  struct Origin {
+    uint32_t routine;
+    uint32_t depth;
+    std::array<uintptr_t, 16> return_addresses;
+  };
+
+  struct Counts {
+    std::atomic<uint64_t> calls;
+    std::atomic<uint64_t> failures;
+  };
+
+  struct RecentCall {
+    enum class State : uint8_t { Running, Returned, Opaque };
+
+    std::atomic<uint64_t> number;  // From one.
+    Event event;
+    State state;
+    std::array<uint64_t, 6> integers;
+    uint64_t result;
+  };
+
+  pid_t process;
+  bool has_exited;  // By exit(), and not by a signal, _exit() or exec.
+  std::atomic<uint64_t> calls_started;
+  std::array<RecentCall, 256> recent_calls;  // By number, as a ring.
+  std::array<Counts, kMostRoutines> counts;
+  std::array<std::atomic<int64_t>, kMostOrigins> live_handles;  // By origin.
+  std::array<Origin, kMostOrigins> origins;
+};
+
+struct Module {
+  std::string path;
+  uintptr_t begin = 0;
+  uintptr_t end = 0;
+  uintptr_t base = 0;  // What the loader added to the file's addresses.
+
+  bool holds(uintptr_t address) const { return address - begin < end - begin; }
+};
+
+// A handle is held as a variable, whose number is the handle's serial number, or 0 if it has none.
+struct RecordedCall {
+  int routine = kNone;
+  pid_t thread = 0;
+  std::vector<Value> args;
+  std::vector<uint64_t> results;
+};
+
+enum class Misuse : uint8_t {
+  None,
+  DoubleRelease,
+  UseAfterRelease,
+  BorrowedRelease,
+  StackRelease,
+  WrongType,
+  ReleaseInUse,
+  ParentReleasedFirst,
+  UseAfterParent,
+  GarbagePointer,
+};
+
+struct Incident {
+  Misuse misuse = Misuse::None;
+  std::string process;  // The NAME of its files.
+  std::string place;    // The parameter or field.
+  int expected_type = kNone;
+  int actual_type = kNone;
+  bool was_promised = false;  // The binding handed it over as owned.
+  Event call;
+  Event created;
+  Event released;
+  Event other;                     // The call that is using it, or that made its borrower.
+  std::vector<uintptr_t> unwound;  // The call's stack by unwind tables, which JIT code lacks.
+  RecordedCall recorded;
+};
+
+// For Plan, Incident, RecordedCall and std::vector<Module>. A message starts with its size.
+template <typename Message>
+std::string encode(const Message& message);
+
+// Takes one message from the start of `bytes`. Nothing if they do not hold a whole one.
+template <typename Message>
+std::optional<Message> decode(std::string_view& bytes);
+
+// Through a descriptor of the session folder, since its path may be too long for an address.
+sockaddr_un socket_address(int folder);
+
+// Until the end of a file, or until the other side has stopped writing.
+std::string read_all(int descriptor);
+
+}  // namespace bindsan::watch

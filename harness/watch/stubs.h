@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "harness/watch/plan.h"
+
+namespace bindsan::watch {
+
+// NAME=VALUE settings under which a program loads the watching library, and before it, a library
+// with a stub for each export of the plan, which is built the first time that it is needed.
+std::vector<std::string> preload_environment(const Plan& plan);
+
+}  // namespace bindsan::watch

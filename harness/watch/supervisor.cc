@@ -1,0 +1,103 @@
+#include "harness/watch/supervisor.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <cstring>
+
+#include "harness/support/error.h"
+#include "harness/support/process.h"
+
+namespace bindsan::watch {
+namespace {
+
+// While it lives, signals that would end us arrive at a descriptor.
+class CaughtSignals {
+ public:
+  CaughtSignals() {
+    sigset_t caught;
+    sigemptyset(&caught);
+    for (const int signal :
+         {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH}) {
+      sigaddset(&caught, signal);
+    }
+    // If it is ignored, as a parent may have left it, a child's status is lost.
+    std::signal(SIGCHLD, SIG_DFL);
+    pthread_sigmask(SIG_BLOCK, &caught, &old_mask_);
+    file_ = Descriptor(check_system_call(signalfd(-1, &caught, SFD_CLOEXEC), "signalfd"));
+  }
+  CaughtSignals(const CaughtSignals&) = delete;
+  CaughtSignals& operator=(const CaughtSignals&) = delete;
+  ~CaughtSignals() { pthread_sigmask(SIG_SETMASK, &old_mask_, nullptr); }
+
+  int descriptor() const { return file_.number(); }
+  const sigset_t& old_mask() const { return old_mask_; }
+
+  void pass_on(pid_t child) const {
+    signalfd_siginfo signal{};
+    check_system_call(read(descriptor(), &signal, sizeof signal), "read");
+    // The terminal signals the whole process group, so the child has had that one.
+    const bool is_from_process = signal.ssi_code <= SI_USER;
+    if (is_from_process && signal.ssi_signo != SIGCHLD && std::cmp_not_equal(signal.ssi_pid, child))
+      kill(child, static_cast<int>(signal.ssi_signo));
+  }
+
+ private:
+  sigset_t old_mask_{};
+  Descriptor file_;
+};
+
+Descriptor listen_in(const fs::path& folder) {
+  const Descriptor place(check_system_call(open(folder.c_str(), O_PATH | O_CLOEXEC), "open"));
+  Descriptor listener(check_system_call(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), "socket"));
+  const sockaddr_un address = socket_address(place.number());
+  check_system_call(
+      bind(listener.number(), reinterpret_cast<const sockaddr*>(&address), sizeof address), "bind");
+  check_system_call(listen(listener.number(), SOMAXCONN), "listen");
+  return listener;
+}
+
+// Unlike a Process, it stays in our process group, so that it can read the terminal.
+pid_t start(std::vector<std::string>& command, std::vector<std::string> environment,
+            const sigset_t& mask) {
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setsigmask(&attributes, &mask);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+  pid_t child = 0;
+  const int error = posix_spawnp(&child, command.front().c_str(), nullptr, &attributes,
+                                 c_strings(command).data(), c_strings(environment).data());
+  posix_spawnattr_destroy(&attributes);
+  if (error != 0) throw InputError("{}: cannot be run: {}", command.front(), std::strerror(error));
+  return child;
+}
+
+}  // namespace
+
+int supervise(std::vector<std::string> command, const std::vector<std::string>& environment,
+              const fs::path& folder, const std::function<void(const Incident&)>& on_incident) {
+  const Descriptor listener = listen_in(folder);
+  const CaughtSignals signals;
+  const pid_t child = start(command, environment_with(environment), signals.old_mask());
+  int status = 0;
+  while (waitpid(child, &status, WNOHANG) != child) {
+    std::array<pollfd, 2> sources = {{{.fd = listener.number(), .events = POLLIN},
+                                      {.fd = signals.descriptor(), .events = POLLIN}}};
+    check_system_call(TEMP_FAILURE_RETRY(poll(sources.data(), sources.size(), -1)), "poll");
+    if (sources[0].revents != 0) {
+      const Descriptor line(accept4(listener.number(), nullptr, nullptr, SOCK_CLOEXEC));
+      const std::string message = read_all(line.number());
+      std::string_view bytes = message;
+      if (const std::optional<Incident> incident = decode<Incident>(bytes)) on_incident(*incident);
+    }
+    if (sources[1].revents != 0) signals.pass_on(child);
+  }
+  return status;
+}
+
+}  // namespace bindsan::watch

@@ -80,12 +80,38 @@ int run(int argc, char** argv) {
   add_out(replay);
   replay->add_option("PATH", programs, "Programs, or folders of them")->required();
 
+  std::vector<fs::path> hosts;
+  CLI::App* check = add_command(
+      app, "check", "Compare the header with the exports, the runtime and the host", target);
+  check->add_option("--host", hosts, "C# or Rust sources, or a folder of them; repeatable")
+      ->option_text("PATH");
+  add_out(check);
+
+  WatchOptions watching;
+  CLI::App* watch = add_command(app, "watch", "Check handle use in a live program", target);
+  add_out(watch);
+  watch->add_flag("--leaks", watching.reports_leaks, "Make findings of handles alive at exit");
+  watch->add_flag("--record", watching.records_calls,
+                  "Save the calls behind findings as programs, and the run's as seeds for fuzz");
+  watch
+      ->add_option("--quarantine", watching.quarantine,
+                   "How many released handles to remember (default: 65536)")
+      ->check(CLI::Range(1, 1 << 30))
+      ->option_text("N");
+  watch->add_option("COMMAND", watching.command, "After --, the program and its arguments")
+      ->required();
+
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? kNothingFound : kBadInput;
   }
   if (*scan) return scan_command(scan_target(target), profile_file, target_file);
+  if (*check) {
+    target.may_call = false;
+    return check_command(scan_target(target), out, hosts);
+  }
+  if (*watch) return watch_command(scan_target(target), out, watching);
   if (*replay) return replay_command(scan_target(target), out, programs);
   if (*runs && !*time) campaign.seconds = CampaignOptions().seconds;
   const ExitCode code = fuzz_command(scan_target(target), out, campaign);

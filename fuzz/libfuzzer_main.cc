@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <memory>
@@ -30,7 +31,8 @@ namespace {
 class Fuzzer {
  public:
   Fuzzer(const Target& target, bool misuse)
-      : api_(target.model()),
+      : library_(target.library),
+        api_(target.model()),
         executor_(api_, target.library, scratch_.path(), position_),
         mutator_(api_, *experience_, random_, misuse) {
     if (mutator_.generator().catalogue().callable.empty()) {
@@ -53,7 +55,7 @@ class Fuzzer {
     std::optional<Fault> fault = run.may_leak ? find_leak(executor_, program, 1) : run.fault;
     if (fault && !run.fault) fault = find_leak(executor_, program, kConfirmingLeakRounds);
     return_to_start_folder();
-    if (fault) {
+    if (fault && (!is_leak(fault->kind) || is_bindings_own(*fault))) {
       announce(*fault);
       std::abort();
     }
@@ -91,6 +93,15 @@ class Fuzzer {
     }
   }
 
+  // Telling the runtime's leaks from reference cycles takes the symbols that only triage has.
+  bool is_bindings_own(const Fault& leak) const {
+    return api_.cycle_prefixes.empty() || std::ranges::any_of(leak.stacks, [&](const Stack& stack) {
+             const auto caller = std::ranges::find_if(
+                 stack.frames, [](const Frame& frame) { return !frame.module.empty(); });
+             return caller != stack.frames.end() && caller->module == library_;
+           });
+  }
+
   void announce(const Fault& fault) const {
     return_to_start_folder();  // Where libFuzzer is about to save the input.
     std::error_code ignored;
@@ -102,6 +113,7 @@ class Fuzzer {
 
   Descriptor start_folder_{check_system_call(open(".", O_PATH | O_CLOEXEC), "open")};
   TemporaryFolder scratch_;
+  std::string library_;
   Api api_;
   Position position_{};
   Executor executor_;

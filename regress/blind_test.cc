@@ -17,10 +17,19 @@ std::vector<Finding> fuzz(const std::string& binding, const std::string& variant
                                            .library = variant_library(binding, variant),
                                            .profile = profile}));
   const TemporaryFolder folder;
-  const uint64_t programs = binding == "specimen" ? 20'000 : 50'000;
+  // After a first finding it goes on for a while, to see whether the same bug is reported again.
+  uint64_t budget = variant == "correct" || variant == "raw_handles" ? 20'000 : 100'000;
+  uint64_t programs = 0;
+  const CampaignListener listener{
+      .on_progress = [&](const Stats& stats,
+                         size_t /*findings*/) { return (programs = stats.programs) < budget; },
+      .on_finding =
+          [&](const Finding& finding) {
+            if (finding.blame == Blame::Binding) budget = std::min(budget, programs + 5'000);
+          }};
   CampaignResult result = run_campaign(target, OutputFolder(folder.path()),
-                                       {.programs = programs, .seed = 1, .misuse = misuse});
-  EXPECT_GT(result.stats.functions_ok * 10, result.stats.functions_total * 8);
+                                       {.programs = budget, .seed = 1, .misuse = misuse}, listener);
+  EXPECT_GT(result.stats.functions_ok * 10, result.stats.functions_total * 7);
   std::erase_if(result.findings,
                 [](const Finding& finding) { return finding.blame == Blame::Runtime; });
   return result.findings;

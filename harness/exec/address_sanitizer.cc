@@ -51,7 +51,8 @@ const char* __asan_default_options() {
       "detect_odr_violation=0:detect_container_overflow=0:"
       // Programs are short, and a small heap keeps fork cheap and the caches warm.
       "quarantine_size_mb=8:malloc_context_size=8:allocator_release_to_os_interval_ms=-1:"
-      "print_legend=0";
+      // An index one or two elements too far must not land in the next block.
+      "redzone=64:print_legend=0";
 }
 
 const char* __ubsan_default_options() { return "halt_on_error=1:print_stacktrace=1"; }

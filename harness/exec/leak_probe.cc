@@ -1,7 +1,5 @@
 #include "harness/exec/leak_probe.h"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <chrono>
 #include <map>
@@ -26,29 +24,6 @@ struct Survivors {
   std::vector<const void*> last_round;
   size_t latest = 0;  // The order of the newest.
 };
-
-// Whether part of what survives can be tied in a ring, and the binding itself has allocated none
-// of it.
-bool is_reference_cycle(const Host& host, const std::map<int, Survivors>& by_call) {
-  constexpr size_t kOwnFrames = 2;  // Of operator new.
-  const void* cycle_module = nullptr;
-  bool has_binding_memory = false;
-  for (const auto& [call, survivors] : by_call) {
-    for (const void* memory : survivors.last_round | std::views::take(kMostStacks)) {
-      Dl_info caller{};
-      const std::vector<void*> frames = sanitizer::allocation_stack(memory);
-      if (frames.size() <= kOwnFrames || dladdr(frames[kOwnFrames], &caller) == 0) continue;
-      if (caller.dli_sname != nullptr &&
-          mentions_any(demangle(caller.dli_sname), host.api.cycle_prefixes)) {
-        cycle_module = caller.dli_fbase;
-      } else if (caller.dli_fbase == host.library.base()) {
-        has_binding_memory = true;
-      }
-    }
-  }
-  // A binding that is part of its runtime cannot be told from it here.
-  return cycle_module != nullptr && (!has_binding_memory || cycle_module == host.library.base());
-}
 
 Fault describe_leak(const Run& run, int call, const Survivors& survivors, size_t program_calls) {
   const bool failed = run.calls[call].outcome == Outcome::Error;
@@ -101,7 +76,6 @@ std::optional<Fault> find_leak(Executor& executor, const Program& program, int r
            call >= std::ssize(run.calls);
   });
   if (!by_call.empty()) {
-    if (is_reference_cycle(executor.host(), by_call)) return std::nullopt;
     // What leaks holds on to the objects that it was made from, so the newest survivor is the
     // cause.
     const auto& [call, survivors] =

@@ -1,7 +1,6 @@
 #include "harness/exec/library.h"
 
 #include <dlfcn.h>
-#include <link.h>
 
 #include <array>
 #include <bit>
@@ -51,11 +50,6 @@ void* open_library(const std::string& path, bool allows_unresolved) {
 
 Library::Library(const Api& api, const std::string& path) : entries_(api.functions.size()) {
   void* library = open_library(path, api.has_imports);
-  link_map* map = nullptr;
-  Dl_info info{};
-  if (dlinfo(library, RTLD_DI_LINKMAP, static_cast<void*>(&map)) == 0 &&
-      dladdr(map->l_ld, &info) != 0)
-    base_ = info.dli_fbase;
   const void* table = api.table ? open_table(*api.table, library, path) : nullptr;
   for (size_t i = 0; i < entries_.size(); ++i) {
     const Function& function = api.functions[i];

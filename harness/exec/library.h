@@ -33,8 +33,6 @@ class Library {
     return reinterpret_cast<Signature*>(entries_[function].address);
   }
 
-  // Where it is loaded.
-  const void* base() const { return base_; }
   int64_t code_value(int set, int64_t index) const { return code_values_[set][index]; }
   ffi_cif* callback_interface(const Type& callback);
 
@@ -56,7 +54,6 @@ class Library {
   void prepare(Signature& signature, std::span<const Param> params, const Type& result);
   void read_codes(const Api& api);
 
-  const void* base_ = nullptr;
   std::vector<Entry> entries_;
   std::vector<std::vector<int64_t>> code_values_;
   std::unordered_map<const Type*, Signature> callbacks_;

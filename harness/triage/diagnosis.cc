@@ -63,6 +63,7 @@ class Diagnoser {
                     .stacks = stacks_,
                     .site = site(),
                     .out_of_memory = fault_.out_of_memory};
+    finding.is_benign = is_leak(fault_.kind) && finding.blame == Blame::Runtime && may_be_cycle();
     if (fault_.out_of_memory) finding.summary = "when memory runs out, " + finding.summary;
     if (const Frame* frame = nearest_source_frame()) {
       finding.file = frame->file;
@@ -89,6 +90,14 @@ class Diagnoser {
 
   bool starts_in_binding(const Stack& stack) const {
     return is_in_binding(stack.frames.front()) && !passes_through_kernel(stack);
+  }
+
+  bool may_be_cycle() const {
+    return std::ranges::any_of(fault_.stacks, [&](const Stack& stack) {
+      return std::ranges::any_of(stack.frames, [&](const Frame& frame) {
+        return mentions_any(frame.symbol, api_.cycle_prefixes);
+      });
+    });
   }
 
   bool is_runtime_at_fault() const {
@@ -121,8 +130,9 @@ class Diagnoser {
   // changes.
   std::string signature(const Finding& finding) const {
     const std::string_view blame = name_of(finding.blame);
-    const std::string_view kind =
-        is_memory_error(fault_.kind) ? "memory error" : std::string_view(fault_.kind);
+    std::string_view kind = fault_.kind;
+    if (is_memory_error(kind)) kind = "memory error";
+    if (is_leak(kind)) kind = kinds::kLeak;
     // Where a hang happens to be interrupted says little about whose it is.
     if (fault_.kind == kinds::kHang) return fmt::format("{} {}", kind, finding.function);
     // Each of these is one decision, often in a macro or a shared helper, whichever function shows

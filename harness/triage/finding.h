@@ -31,6 +31,8 @@ struct Finding {
   // Equal for crashes at one place deep below several functions; else zero. Good for one build
   // only.
   uint64_t site = 0;
+  bool is_benign = false;  // A reference cycle that the program itself has made.
+  bool is_early_deleter = false;
   bool out_of_memory = false;             // It takes a failed allocation.
   std::set<std::string> other_functions;  // Through which the same bug has shown.
 };

@@ -21,6 +21,25 @@ size_t attempts_for(const Execution& execution, const std::string& kind) {
   return execution.is_fatal ? 40 : 200;
 }
 
+std::string family_of(const Finding& finding) {
+  return is_leak(finding.kind) ? kinds::kLeak : finding.kind;
+}
+
+// Whether a finding only repeats others of its kind, which are in the functions `at_fault`.
+bool is_implied(const Finding& finding, const std::set<std::string>& at_fault) {
+  // A function that throws or leaks on any error does so without memory too.
+  if (finding.out_of_memory) {
+    return at_fault.contains(finding.function) &&
+           std::ranges::includes(at_fault, finding.other_functions);
+  }
+  // A deleter seems to run too early if a view is made that does not keep its base alive.
+  const auto is_needed = [&](const std::string& function) {
+    return function != finding.function &&
+           finding.program.find(" " + function + "(") != std::string::npos;
+  };
+  return finding.is_early_deleter && std::ranges::any_of(at_fault, is_needed);
+}
+
 Execution run_fresh(Worker& worker, const Program& program) {
   worker.restart();
   return worker.run(program, {.diagnoses = true, .leak_rounds = kConfirmingLeakRounds});
@@ -75,8 +94,10 @@ Triage::Evidence Triage::minimized(Worker& worker, const Evidence& confirmed) {
 
 Finding Triage::conclude(const Evidence& evidence, bool is_minimal) {
   Fault fault = evidence.execution.fault.value();
+  const bool is_early_deleter = fault.kind == kinds::kUseAfterFree && fault.breaks_contract;
   if (is_minimal) attribute_lifetime_bug(target_.api(), evidence.program, fault);
   Finding finding = identify(std::move(fault));
+  finding.is_early_deleter = is_early_deleter;
   finding.program = format_program(target_.api(), evidence.program);
   return finding;
 }
@@ -84,7 +105,7 @@ Finding Triage::conclude(const Evidence& evidence, bool is_minimal) {
 Triage::Replay Triage::replay(Worker& worker, const Program& program) {
   Evidence evidence = confirm(worker, program);
   const std::optional<Fault>& fault = evidence.execution.fault;
-  if (!fault) return {.execution = evidence.execution};
+  if (!fault || identify(*fault).is_benign) return {.execution = evidence.execution};
   const bool minimizes = may_be_lifetime_bug(target_.api(), evidence.program, *fault);
   return {.execution = evidence.execution,
           .finding = conclude(minimizes ? minimized(worker, evidence) : evidence, minimizes)};
@@ -102,7 +123,7 @@ Finding* Triage::find_twin(const Finding& finding) {
 
 bool Triage::note_if_known(const Finding& finding) {
   const std::scoped_lock lock(mutex_);
-  return find_twin(finding) != nullptr || investigated_.contains(finding.id);
+  return finding.is_benign || find_twin(finding) != nullptr || investigated_.contains(finding.id);
 }
 
 bool Triage::add(const Finding& finding) {
@@ -129,17 +150,12 @@ std::vector<Finding> Triage::findings() const {
   const std::scoped_lock lock(mutex_);
   std::vector<Finding> all;
   all.reserve(findings_.size());
-  std::map<std::string, std::set<std::string>> functions_by_kind;
+  std::map<std::string, std::set<std::string>> functions;
   for (const auto& [id, finding] : findings_) {
-    if (!finding.out_of_memory) functions_by_kind[finding.kind].insert(finding.function);
+    if (!finding.out_of_memory) functions[family_of(finding)].insert(finding.function);
   }
   for (const auto& [id, finding] : findings_) {
-    // That a function which throws or leaks on any error does so without memory too is no second
-    // bug.
-    const std::set<std::string>& known = functions_by_kind[finding.kind];
-    const bool is_implied = finding.out_of_memory && known.contains(finding.function) &&
-                            std::ranges::includes(known, finding.other_functions);
-    if (!is_implied) all.push_back(finding);
+    if (!is_implied(finding, functions[family_of(finding)])) all.push_back(finding);
   }
   std::ranges::sort(all, {},
                     [](const Finding& f) { return std::tie(f.blame, f.kind, f.function, f.id); });

@@ -1,5 +1,6 @@
 bindsan_library(check
-  SOURCES check.cc csharp_imports.cc linkage.cc rust_imports.cc signature.cc syntax.cc
+  SOURCES check.cc csharp_imports.cc libtorch_version.cc linkage.cc rust_imports.cc
+          signature.cc syntax.cc
   USES bindsan_scan bindsan_triage)
 set_property(SOURCE syntax.cc PROPERTY COMPILE_DEFINITIONS
   BINDSAN_RULES_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/rules")

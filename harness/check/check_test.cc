@@ -251,6 +251,24 @@ TEST_F(Check, FindsAnotherRuntimeVersion) {
   EXPECT_EQ(finding->kind, "version-mismatch");
 }
 
+TEST_F(Check, FindsAnotherLibtorchWhoseSymbolsAllMatch) {
+  const auto install = [&](const std::string& prefix, const std::string& minor) {
+    write(prefix + "/include/torch/headeronly/version.h",
+          "#define TORCH_VERSION_MAJOR 2\n#define TORCH_VERSION_MINOR " + minor);
+  };
+  install("built", "10");
+  install("loaded", "12");
+  fs::create_directories(folder_ / "loaded/lib");
+  const fs::path binding = compile(
+      "libbinding.so", "auto file = \"" + (folder_ / "built/include/c10/Error.h").string() + "\";",
+      {"-Wl,--no-as-needed", compile("loaded/lib/libc10.so", "")});
+  EXPECT_THAT(find_abi_mismatch(link_library(binding)).value().summary,
+              AllOf(HasSubstr("built for libtorch 2.10"), HasSubstr("loads libtorch 2.12")));
+  // Headers that were replaced after the build say nothing about it.
+  fs::last_write_time(binding, fs::last_write_time(binding) - std::chrono::hours(1));
+  EXPECT_FALSE(find_abi_mismatch(link_library(binding)));
+}
+
 TEST_F(Check, AcceptsTheSameRuntimeAndSymbolsThatTheHostDefines) {
   EXPECT_FALSE(swap_runtime(kTakesString, kNewAbi, kTakesString));
   EXPECT_FALSE(find_abi_mismatch(link_library(

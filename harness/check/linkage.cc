@@ -4,6 +4,7 @@
 
 #include "harness/api/symbols.h"
 #include "harness/check/kinds.h"
+#include "harness/check/libtorch_version.h"
 #include "harness/support/error.h"
 #include "harness/support/process.h"
 #include "harness/support/text.h"
@@ -53,6 +54,20 @@ Finding mismatch(const Linkage& linkage, const char* kind, std::string summary) 
           .file = linkage.library};
 }
 
+std::optional<Finding> find_other_libtorch(const Linkage& linkage) {
+  for (const fs::path& dependency : linkage.dependencies) {
+    const std::optional<Libtorch> loaded = libtorch_holding(dependency);
+    const std::optional<Libtorch> built =
+        loaded ? libtorch_built_with(linkage.library) : std::nullopt;
+    if (!built || built->version == loaded->version) continue;
+    return mismatch(
+        linkage, kinds::kVersionMismatch,
+        fmt::format("was built for libtorch {} in {}, but loads libtorch {} in {}", built->version,
+                    built->prefix.string(), loaded->version, loaded->prefix.string()));
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Linkage link_library(const fs::path& library) {
@@ -75,8 +90,10 @@ Linkage link_library(const fs::path& library) {
       linkage.undefined_symbols.emplace_back(line.substr(0, line.find_first_of(",\t")));
     } else if (line.ends_with("=> not found")) {
       linkage.not_found.emplace_back(line.substr(0, arrow));
-    } else if (arrow != std::string_view::npos) {
-      line.remove_prefix(arrow + kArrow.size());
+    } else if (line.find(" (0x") != std::string_view::npos &&
+               line.find('/') != std::string_view::npos) {
+      // One that is needed by its path has no arrow.
+      if (arrow != std::string_view::npos) line.remove_prefix(arrow + kArrow.size());
       linkage.dependencies.emplace_back(line.substr(0, line.rfind(" (")));
     } else if (line.find(": version `") != std::string_view::npos) {
       linkage.missing_versions.emplace_back(line.substr(line.find(": ") + 2));
@@ -86,6 +103,7 @@ Linkage link_library(const fs::path& library) {
 }
 
 std::optional<Finding> find_abi_mismatch(const Linkage& linkage) {
+  if (std::optional<Finding> finding = find_other_libtorch(linkage)) return finding;
   if (!linkage.missing_versions.empty()) {
     return mismatch(linkage, kinds::kVersionMismatch,
                     "was built for another version of a library than the one that loads with it: " +

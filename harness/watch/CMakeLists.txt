@@ -16,9 +16,11 @@ target_link_options(bindsan-watch PRIVATE -static-libstdc++ LINKER:--gc-sections
                     "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/preload/exports.map")
 
 bindsan_library(watch
-  SOURCES explanation.cc host_process.cc perf_map.cc planner.cc recording.cc stubs.cc supervisor.cc
-          watch.cc
+  SOURCES explanation.cc host_process.cc perf_map.cc planner.cc recording.cc rust_name.cc
+          stubs.cc supervisor.cc watch.cc
   USES bindsan_report bindsan_scan bindsan_watch_protocol)
 set_property(SOURCE stubs.cc PROPERTY COMPILE_DEFINITIONS
   BINDSAN_WATCH_PRELOAD="$<TARGET_FILE:bindsan-watch>")
 add_dependencies(bindsan_watch bindsan-watch)
+
+bindsan_test(frame_names_test SOURCES perf_map_test.cc rust_name_test.cc USES bindsan_watch)

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "harness/support/text.h"
+#include "harness/watch/rust_name.h"
 
 namespace bindsan::watch {
 namespace {
@@ -71,6 +72,7 @@ std::vector<Frame> HostProcess::frames_at(std::span<const uintptr_t> return_addr
     if (module != modules_.end()) {
       Stack inlined{.frames = {{.module = module->path, .offset = address - module->base}}};
       symbolizer_.symbolize(inlined);
+      for (Frame& frame : inlined.frames) frame.symbol = rust_name(frame.symbol);
       frames.insert(frames.end(), inlined.frames.begin(), inlined.frames.end());
     } else if (std::optional<Frame> managed = perf_map().find(address)) {
       frames.push_back(std::move(*managed));

@@ -40,8 +40,9 @@ PerfMap::PerfMap(std::string_view text) {
 
 std::optional<Frame> PerfMap::find(uintptr_t address) const {
   auto code = by_start_.upper_bound(address);
-  if (code == by_start_.begin() || address >= (--code)->second.end) return std::nullopt;
-  return frame_named(code->second.name);
+  if (code == by_start_.begin()) return std::nullopt;
+  --code;
+  return address < code->second.end ? std::optional(frame_named(code->second.name)) : std::nullopt;
 }
 
 }  // namespace bindsan::watch

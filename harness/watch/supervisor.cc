@@ -20,20 +20,25 @@ namespace {
 class CaughtSignals {
  public:
   CaughtSignals() {
-    sigset_t caught;
-    sigemptyset(&caught);
+    sigemptyset(&caught_);
     for (const int signal :
          {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH}) {
-      sigaddset(&caught, signal);
+      sigaddset(&caught_, signal);
     }
     // If it is ignored, as a parent may have left it, a child's status is lost.
     std::signal(SIGCHLD, SIG_DFL);
-    pthread_sigmask(SIG_BLOCK, &caught, &old_mask_);
-    file_ = Descriptor(check_system_call(signalfd(-1, &caught, SFD_CLOEXEC), "signalfd"));
+    pthread_sigmask(SIG_BLOCK, &caught_, &old_mask_);
+    file_ = Descriptor(check_system_call(signalfd(-1, &caught_, SFD_CLOEXEC), "signalfd"));
   }
   CaughtSignals(const CaughtSignals&) = delete;
   CaughtSignals& operator=(const CaughtSignals&) = delete;
-  ~CaughtSignals() { pthread_sigmask(SIG_SETMASK, &old_mask_, nullptr); }
+  ~CaughtSignals() {
+    // The one that has ended the command must not cut our report short.
+    const timespec no_wait{};
+    while (sigtimedwait(&caught_, nullptr, &no_wait) > 0) {
+    }
+    pthread_sigmask(SIG_SETMASK, &old_mask_, nullptr);
+  }
 
   int descriptor() const { return file_.number(); }
   const sigset_t& old_mask() const { return old_mask_; }
@@ -48,6 +53,7 @@ class CaughtSignals {
   }
 
  private:
+  sigset_t caught_{};
   sigset_t old_mask_{};
   Descriptor file_;
 };

@@ -4,16 +4,16 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
-#include <map>
 #include <stdexcept>
 #include <string_view>
 #include <thread>
-#include <vector>
+#include <utility>
 
 #include "regress/hosts/shelf.h"
 
@@ -164,7 +164,9 @@ void uninitialised_options() {
   sh_shelf_release(sh_shelf_new(&options));
 }
 
-const std::map<std::string_view, void (*)()> kScenarios = {
+using Scenario = std::pair<std::string_view, void (*)()>;
+
+constexpr auto kScenarios = std::to_array<Scenario>({
     {"correct", use_everything},
     {"correct_long_loan", correct_long_loan},
     {"correct_output_at_end_of_memory", correct_output_at_end_of_memory},
@@ -234,10 +236,14 @@ const std::map<std::string_view, void (*)()> kScenarios = {
        make_shelf();
      }},
     {"crash", [] { sh_box_crash(make_box()); }},
-};
+});
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  for (int i = 1; i < argc; ++i) kScenarios.at(argv[i])();
+  for (int i = 1; i < argc; ++i) {
+    const auto* scenario = std::ranges::find(kScenarios, argv[i], &Scenario::first);
+    require(scenario != kScenarios.end());
+    scenario->second();
+  }
 }

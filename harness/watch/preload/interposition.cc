@@ -136,7 +136,7 @@ extern "C" void* bindsan_watch_dispatch(Site& site, Registers& registers) {
 }  // namespace bindsan::watch
 
 // Under another name, since the C library declares it noexcept, which rules out a tail call.
-void* watched_dlsym(void* handle, const char* name) __asm__("dlsym");
+extern "C" void* watched_dlsym(void* handle, const char* name) __asm__("dlsym");
 void* watched_dlsym(void* handle, const char* name) {
   if (const std::optional<void*> address = bindsan::watch::look_up(handle, name)) return *address;
   // The C library tells who asks by the return address.

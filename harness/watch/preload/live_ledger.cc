@@ -54,7 +54,8 @@ std::optional<LiveLedger::Entry> LiveLedger::copy_of(const Id& id) {
 
 bool LiveLedger::likely_has_addresses(int type) const {
   const auto any_is = [&](bool answer) {
-    return std::ranges::any_of(facts_, [&](const TypeFacts& facts) { return facts.has_addresses.load() == answer; });
+    return std::ranges::any_of(
+        facts_, [&](const TypeFacts& facts) { return facts.has_addresses.load() == answer; });
   };
   return has_addresses(type).value_or(any_is(true) && !any_is(false));
 }
@@ -257,8 +258,7 @@ LiveLedger::Id LiveLedger::release(uint64_t value, int type, const Event& event,
   if (incident.misuse != Misuse::None) return id;
   const Entry before = *entry;
   // Something unseen may have taken a reference of its own.
-  const bool may_have_other_owner =
-      before.has_escaped || facts_[type].has_unseen_owners;
+  const bool may_have_other_owner = before.has_escaped || facts_[type].has_unseen_owners;
   if (before.state == State::Owned && --entry->owners == 0) {
     end_ownership(*entry);
     entry->state = State::Released;

@@ -35,9 +35,10 @@ Value record_array(Watcher& watcher, const Type& type, std::byte* elements, Fiel
     count = std::min(count.value_or(0), kRepeated);
   if (!count || *count > kLongestRecorded || (elements == nullptr && type.nullable)) return {};
   std::vector<Value> items(*count);
-  for (size_t i = 0; i < items.size(); ++i)
+  for (size_t i = 0; i < items.size(); ++i) {
     items[i] =
         record_value(watcher, type.element(), elements + (i * type.element().size), siblings);
+  }
   return Value::of_list(std::move(items));
 }
 

@@ -10,22 +10,23 @@ dependencies:
   - clangdev=21.1.8
   - clang-tools=21.1.8
   - llvm-tools=21.1.8
-  - lld
-  - cmake
-  - ninja
-  - ccache
-  - shellcheck
+  - lld=22.1.6
+  - cmake=4.4.4
+  - ninja=1.13.2
+  - ccache=4.14
+  - shellcheck=0.11.0
   # Parses hosts' C# and Rust for `bindsan check`
   - ast-grep=0.41.0
   # Tensor runtimes
   - libtorch=2.10.0=cpu_mkl*
   - onnxruntime-cpp=1.24.2=*cpu
   # Libraries
-  - benchmark
-  - cli11
-  - fmt
-  - gmock
-  - gtest
-  - libffi
-  - nlohmann_json
-  - tomlplusplus
+  - benchmark=1.9.5
+  - cli11=2.7.2
+  - fmt=12.1.0
+  - gmock=1.17.0
+  - gtest=1.17.0
+  - libffi=3.7.0
+  - nlohmann_json=3.12.0
+  - pugixml=1.15
+  - tomlplusplus=3.3.0

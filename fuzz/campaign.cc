@@ -39,7 +39,7 @@ class Campaign {
     state_->most_programs = options.programs;
   }
 
-  CampaignResult run() {
+  Report run() {
     std::deque<Worker> workers;
     for (unsigned job = 0; job < options_.jobs; ++job)
       workers.emplace_back(target_, state_.descriptor());
@@ -61,32 +61,71 @@ class Campaign {
     }
     if (error_) std::rethrow_exception(error_);
     save_news();
-    CampaignResult result{.findings = triage_.findings(), .stats = stats()};
-    out_.save_report(result.findings, result.stats);
-    return result;
+    if (options_.prunes) prune_corpus();
+    Report report{.findings = triage_.findings(), .stats = stats()};
+    note_progress(report.stats, report.findings.size());
+    report.stats.timeline = timeline_;
+    out_.save_report(report);
+    return report;
   }
 
  private:
+  // False if this run has no use for it.
+  bool queue_seed(const Program& program) {
+    const auto is_aimed = [&](const Call& call) { return api_.functions[call.function].is_aimed; };
+    // A run that makes no misuse does not report one that an earlier run saved.
+    return (options_.misuse || std::ranges::none_of(program.calls, &Call::misuse)) &&
+           std::ranges::any_of(program.calls, is_aimed) &&
+           state_->seeds.append(format_program(api_, program)) != kNone;
+  }
+
   void queue_seeds() {
     size_t unreadable = 0;
     std::string first_problem;
-    for (const fs::path& path : out_.saved_programs()) {
+    const auto queue_saved = [&](const auto& read) {
       try {
-        const Program program = read_program(api_, path);
-        // A run that makes no misuse does not report one that an earlier run saved.
-        if (!options_.misuse && std::ranges::any_of(program.calls, &Call::misuse)) continue;
-        state_->seeds.append(format_program(api_, program));
-        if (path.parent_path().filename() == "findings")
-          state_->saved_findings = state_->seeds.size();
+        return queue_seed(read());
       } catch (const InputError& error) {
         if (unreadable++ == 0) first_problem = error.what();
+        return false;
       }
+    };
+    for (const std::string& text : options_.accepted_programs) {
+      queue_saved([&] { return parse_program(api_, text); });
+    }
+    for (const fs::path& path : programs_in(out_.path() / kFindingsFolder)) {
+      queue_saved([&] { return read_program(api_, path); });
+    }
+    state_->saved_findings = state_->seeds.size();
+    for (const fs::path& path : programs_in(out_.path() / kCorpusFolder)) {
+      if (queue_saved([&] { return read_program(api_, path); })) old_corpus_.insert(path);
     }
     if (unreadable > 0) {
       listener_.on_warning(fmt::format("skipping {} that this target cannot run, such as {}",
                                        counted(unreadable, "saved program"), first_problem));
     }
     for (const Program& program : sweep(api_)) state_->seeds.append(format_program(api_, program));
+  }
+
+  // Only entries that were run, and that still have the name of their content: any other is the
+  // user's own work.
+  void prune_corpus() {
+    if (state_->next_seed < state_->seeds.size()) {
+      return listener_.on_warning("the corpus is not pruned, since the run has not got through it");
+    }
+    for (size_t i = 0; i < state_->corpus.size(); ++i) {
+      old_corpus_.erase(out_.corpus_entry(state_->corpus.at(i)));
+    }
+    for (const fs::path& path : old_corpus_) {
+      if (path == out_.corpus_entry(read_file(path))) fs::remove(path);
+    }
+  }
+
+  void note_progress(const Stats& now, size_t findings) {
+    timeline_.push_back({.seconds = now.seconds,
+                         .calls = now.calls,
+                         .functions_ok = now.functions_ok,
+                         .findings = findings});
   }
 
   // The first error ends the campaign.
@@ -136,7 +175,7 @@ class Campaign {
     state_->reports_of(fault.kind, fault.function, fault.out_of_memory) =
         std::numeric_limits<uint8_t>::max();
     if (!verdict.finding) return;
-    out_.save_program(*verdict.finding);
+    out_.save_finding(*verdict.finding);
     const std::scoped_lock lock(mutex_);
     unannounced_.push_back(std::move(*verdict.finding));
   }
@@ -149,10 +188,14 @@ class Campaign {
       }
       save_news();
       const Stats now = stats();
+      // Ever more rarely, so that a night has a few hundred points.
+      if (timeline_.empty() || now.seconds > (timeline_.back().seconds * 1.02) + 0.25) {
+        note_progress(now, announced_.size());
+      }
       if (!listener_.on_progress(now, announced_.size()) || now.seconds >= options_.seconds)
         state_->is_over = true;
       if (reported_ < announced_.size() && Clock::now() - last_report_ >= kReportInterval) {
-        out_.save_report(announced_, now);
+        out_.save_report({.findings = announced_, .stats = now});
         reported_ = announced_.size();
         last_report_ = Clock::now();
       }
@@ -184,6 +227,9 @@ class Campaign {
     for (size_t i = 0; i < api_.functions.size(); ++i) {
       const FunctionExperience& function = state_->experience.functions[i];
       stats.add_function(api_.functions[i].name, function.calls, function.successes);
+      const std::string_view error = first_line(function.commonest_error.text.view());
+      if (function.successes == 0 && !error.empty())
+        stats.commonest_errors[api_.functions[i].name] = error;
     }
     return stats;
   }
@@ -202,6 +248,8 @@ class Campaign {
   Clock::time_point start_;
   Clock::time_point last_report_;
   std::vector<Finding> announced_;
+  std::vector<Progress> timeline_;
+  std::set<fs::path> old_corpus_;
   size_t reported_ = 0;
   size_t saved_entries_ = 0;
 
@@ -214,8 +262,8 @@ class Campaign {
 
 }  // namespace
 
-CampaignResult run_campaign(const PreparedTarget& target, const OutputFolder& out,
-                            const CampaignOptions& options, const CampaignListener& listener) {
+Report run_campaign(const PreparedTarget& target, const OutputFolder& out,
+                    const CampaignOptions& options, const CampaignListener& listener) {
   return Campaign(target, out, options, listener).run();
 }
 

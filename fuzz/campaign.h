@@ -19,6 +19,9 @@ struct CampaignOptions {
   unsigned jobs = 1;
   uint64_t seed = 0;
   bool misuse = false;
+  // Removes the corpus entries of earlier runs that have added nothing to this one.
+  bool prunes = false;
+  std::vector<std::string> accepted_programs;  // Run first, so that their bugs keep their ids.
 };
 
 // All are called on the thread that runs the campaign.
@@ -29,14 +32,9 @@ struct CampaignListener {
   std::function<void(const std::string&)> on_warning = [](auto&&) {};
 };
 
-struct CampaignResult {
-  std::vector<Finding> findings;
-  Stats stats;
-};
-
 // Runs the programs saved in `out`, then the sweep, then searches. Findings and the corpus are
 // saved as they come. Throws InputError.
-CampaignResult run_campaign(const PreparedTarget& target, const OutputFolder& out,
-                            const CampaignOptions& options, const CampaignListener& listener = {});
+Report run_campaign(const PreparedTarget& target, const OutputFolder& out,
+                    const CampaignOptions& options, const CampaignListener& listener = {});
 
 }  // namespace bindsan

@@ -13,7 +13,7 @@ Catalogue::Catalogue(const Api& api) : handles(api.handles.size()) {
   for (int index = 0; index < std::ssize(api.functions); ++index) {
     const Function& function = api.functions[index];
     if (!function.is_callable() || function.releases != kNone) continue;
-    callable.push_back(index);
+    if (function.is_aimed) callable.push_back(index);
     bool needs_handle = false;
     for_each_handle_input(function, [&](const Type& type) {
       add_once(handles[type.handle].users, index);

@@ -21,7 +21,7 @@ struct Catalogue {
 
   explicit Catalogue(const Api& api);
 
-  std::vector<int> callable;  // Without the release functions.
+  std::vector<int> callable;  // Those aimed at, without the release functions.
   std::vector<ForHandle> handles;
 };
 

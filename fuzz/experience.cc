@@ -32,6 +32,11 @@ void Experience::note_run(const Run& run, size_t function_count) {
                                       programs + rest_for(call.microseconds, function_count));
     }
   }
+  const CallError& error = run.latest_error;
+  if (error.function == kNone || functions[error.function].successes > 0) return;
+  FunctionExperience& failed = functions[error.function];
+  if (failed.error_votes <= 0) failed.commonest_error = error;
+  failed.error_votes += failed.commonest_error.site == error.site ? 1 : -1;
 }
 
 void Experience::note_crash(int function, bool out_of_memory, size_t function_count) {

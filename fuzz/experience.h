@@ -21,6 +21,9 @@ struct FunctionExperience {
   // Of its latest success.
   std::atomic<uint32_t> allocations;
   std::atomic<uint32_t> listed_handles;
+  // Until the first success, by Boyer and Moore's majority vote. A race can only garble the text.
+  CallError commonest_error;
+  std::atomic<int64_t> error_votes;
 };
 
 // A function that costs much time rests for a number of programs in proportion, so that crashes

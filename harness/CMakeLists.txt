@@ -8,7 +8,8 @@ set_property(SOURCE support/layout.cc PROPERTY COMPILE_DEFINITIONS
 
 bindsan_library(api
   SOURCES api/api_builder.cc api/conventions.cc api/declaration.cc api/dtype.cc
-          api/expression.cc api/model.cc api/place.cc api/profile.cc api/profile_reader.cc api/target.cc
+          api/expression.cc api/model.cc api/place.cc api/profile.cc api/profile_reader.cc
+          api/selection.cc api/target.cc
   USES bindsan_support nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
 
 # Apart from the model, so that workers do not load libclang.
@@ -52,13 +53,24 @@ bindsan_library(server
   SOURCES worker/crash_explanation.cc worker/server.cc
   USES bindsan_exec bindsan_worker)
 
+bindsan_library(reproducer
+  SOURCES reproducer/argument_text.cc reproducer/call_text.cc reproducer/callback_text.cc
+          reproducer/reproducer.cc reproducer/source.cc
+  USES bindsan_program)
+
 bindsan_library(triage
-  SOURCES triage/attribution.cc triage/diagnosis.cc triage/minimizer.cc triage/symbolizer.cc triage/triage.cc
-  USES bindsan_worker)
+  SOURCES triage/attribution.cc triage/diagnosis.cc triage/finding.cc triage/minimizer.cc
+          triage/symbolizer.cc triage/triage.cc
+  USES bindsan_reproducer bindsan_worker)
 
 bindsan_library(report
-  SOURCES report/output_folder.cc report/terminal.cc
-  USES bindsan_triage)
+  SOURCES report/baseline.cc report/findings_json.cc report/html.cc report/junit.cc report/merge.cc
+          report/output_folder.cc report/sarif.cc report/terminal.cc
+  USES bindsan_triage pugixml::pugixml)
+file(READ report/page.html report_page)
+file(CONFIGURE OUTPUT report_page.inc CONTENT "R\"html(@report_page@)html\"\n" @ONLY)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS report/page.html)
+target_include_directories(bindsan_report PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 
 bindsan_library(testing
   SOURCES testing/binding.cc testing/gtest_support.cc
@@ -70,7 +82,9 @@ add_library(bindsan::testing ALIAS bindsan_testing)
 add_subdirectory(check)
 add_subdirectory(watch)
 
-add_executable(bindsan cli/check_command.cc cli/commands.cc cli/main.cc cli/watch_command.cc)
-set_property(SOURCE cli/main.cc PROPERTY COMPILE_DEFINITIONS BINDSAN_VERSION="${PROJECT_VERSION}")
+add_executable(bindsan cli/check_command.cc cli/commands.cc cli/conclusion.cc cli/main.cc
+               cli/watch_command.cc)
+set_property(SOURCE cli/main.cc report/sarif.cc PROPERTY COMPILE_DEFINITIONS
+             BINDSAN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(bindsan PRIVATE bindsan_campaign bindsan_check bindsan_scan bindsan_watch CLI11::CLI11)
 add_dependencies(bindsan bindsan-worker)

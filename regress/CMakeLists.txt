@@ -64,13 +64,15 @@ bindsan_test(unit-tests
   SOURCES ../fuzz/mutator_test.cc ../harness/api/api_builder_test.cc
           ../harness/api/expression_test.cc ../harness/exec/executor_test.cc
           ../harness/infer/inference_test.cc ../harness/program/text_test.cc
+          ../harness/report/formats_test.cc
           ../harness/triage/diagnosis_test.cc ../harness/triage/minimizer_test.cc
           ../harness/worker/sanitizer_report_test.cc
   USES bindsan_test_models)
 
 bindsan_test(blind-tests SOURCES blind_test.cc USES bindsan_campaign bindsan_variants)
 
-bindsan_test(command-line-tests SOURCES command_line_test.cc USES bindsan_variants)
+bindsan_test(command-line-tests SOURCES command_line_test.cc continuous_use_test.cc
+             USES bindsan_variants)
 target_compile_definitions(command-line-tests PRIVATE BINDSAN_BIN_FOLDER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 add_dependencies(command-line-tests bindsan bindsan-fuzz bindsan-fuzz-default-target)
 

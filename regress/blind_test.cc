@@ -3,6 +3,7 @@
 #include "fuzz/campaign.h"
 #include "harness/api/scan.h"
 #include "harness/report/terminal.h"
+#include "harness/support/layout.h"
 #include "regress/variants.h"
 
 namespace bindsan {
@@ -27,8 +28,8 @@ std::vector<Finding> fuzz(const std::string& binding, const std::string& variant
           [&](const Finding& finding) {
             if (finding.blame == Blame::Binding) budget = std::min(budget, programs + 5'000);
           }};
-  CampaignResult result = run_campaign(target, OutputFolder(folder.path()),
-                                       {.programs = budget, .seed = 1, .misuse = misuse}, listener);
+  Report result = run_campaign(target, OutputFolder(folder.path()),
+                               {.programs = budget, .seed = 1, .misuse = misuse}, listener);
   EXPECT_GT(result.stats.functions_ok * 10, result.stats.functions_total * 7);
   std::erase_if(result.findings,
                 [](const Finding& finding) { return finding.blame == Blame::Runtime; });
@@ -39,6 +40,28 @@ std::string described(const std::vector<Finding>& findings) {
   std::string text;
   for (const Finding& finding : findings) text += format_finding(finding);
   return text;
+}
+
+// One executable is run against both variants.
+void expect_reproducer_works(const Finding& finding, const PlantedFault& fault) {
+  const TemporaryFolder folder;
+  const fs::path source = folder.path() / "reproducer.cc";
+  const fs::path program = folder.path() / "reproducer";
+  const auto use_variant = [&](const std::string& variant) {
+    fs::copy_file(variant_library(fault.binding, variant), folder.path() / "libbinding.so",
+                  fs::copy_options::overwrite_existing);
+  };
+  write_file(source, finding.reproducer);
+  use_variant(fault.name);
+  const CommandResult built =
+      run_command({toolchain_folder() / "bin/clang++", "-std=c++20", "-Wall", "-Werror",
+                   "-fsanitize=address", "-fuse-ld=lld", "-I", binding_folder(fault.binding),
+                   source, "-L", folder.path(), "-lbinding", "-Wl,-rpath,$ORIGIN", "-o", program});
+  ASSERT_EQ(built.exit_code, 0) << built.errors << finding.reproducer;
+  EXPECT_NE(run_command({program}).exit_code, 0) << finding.reproducer;
+  use_variant("correct");
+  const CommandResult fixed = run_command({program});
+  EXPECT_EQ(fixed.exit_code, 0) << fixed.errors << finding.reproducer;
 }
 
 std::string name_of_fault(const testing::TestParamInfo<PlantedFault>& info) {
@@ -58,6 +81,7 @@ TEST_P(Blind, FindsItAndNothingElse) {
     EXPECT_TRUE(findings.front().function == fault.function ||
                 findings.front().other_functions.contains(fault.function))
         << described(findings);
+    if (!profile.empty()) expect_reproducer_works(findings.front(), fault);
   }
 }
 

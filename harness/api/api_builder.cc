@@ -57,7 +57,8 @@ const Type* missing_input(const Function& function, const std::vector<HandleResu
 
 class Builder {
  public:
-  Builder(const std::vector<Declaration>& declarations, const Profile& profile)
+  Builder(const std::vector<Declaration>& declarations, const Profile& profile,
+          const Selection& selection)
       : profile_(profile) {
     add_functions(declarations);
     add_general_settings();
@@ -68,7 +69,9 @@ class Builder {
     for (size_t i = 0; i < declarations_.size(); ++i) model(*declarations_[i], api_.functions[i]);
     mark_release_functions();
     check_service_functions();
+    skip_selected(api_, selection.skip);
     skip_unreachable_functions();
+    aim_at_selected(api_, selection.only);
   }
 
   Api take() { return std::move(api_); }
@@ -119,6 +122,7 @@ class Builder {
       if (index == kNone || declarations[index].table.empty()) {
         throw InputError("{}: no table has a slot '{}'", selector->origin, table.text("selector"));
       }
+      api_.table->selector = declarations[index].name;
       api_.table->selector_slot = declarations[index].slot;
     }
   }
@@ -176,7 +180,7 @@ class Builder {
                index_by_name(api_.code_sets, type.names.front()) == kNone) {
       CodeSet& set = api_.code_sets.emplace_back(CodeSet{.name = type.names.front()});
       for (const CField& code : type.members) {
-        set.codes.push_back({.name = code.name, .value = code.value});
+        set.codes.push_back({.name = code.name, .value = code.value, .is_enumerator = true});
       }
     }
   }
@@ -313,8 +317,9 @@ class Builder {
 
 }  // namespace
 
-Api build_api(const std::vector<Declaration>& declarations, const Profile& profile) {
-  return Builder(declarations, profile).take();
+Api build_api(const std::vector<Declaration>& declarations, const Profile& profile,
+              const Selection& selection) {
+  return Builder(declarations, profile, selection).take();
 }
 
 }  // namespace bindsan

@@ -5,11 +5,13 @@
 #include "harness/api/declaration.h"
 #include "harness/api/model.h"
 #include "harness/api/profile.h"
+#include "harness/api/selection.h"
 
 namespace bindsan {
 
 // The model has a function for each declaration of the binding. One that cannot be called safely
 // has a skip_reason. Throws InputError where the profile contradicts the declarations.
-Api build_api(const std::vector<Declaration>& declarations, const Profile& profile);
+Api build_api(const std::vector<Declaration>& declarations, const Profile& profile,
+              const Selection& selection = {});
 
 }  // namespace bindsan

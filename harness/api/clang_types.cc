@@ -170,6 +170,7 @@ CType describe(CXType type, CXCursor declarer, int record_depth) {
   const CXType canonical = clang_getCanonicalType(type);
   CType out{.kind = kind_of(canonical.kind),
             .spelling = plain_spelling(type),
+            .written = take_string(clang_getTypeSpelling(type)),
             .size = static_cast<uint32_t>(std::max(clang_Type_getSizeOf(canonical), 0LL)),
             .is_signed = canonical.kind >= CXType_Char_S && canonical.kind <= CXType_Int128,
             .is_const = clang_isConstQualifiedType(canonical) != 0};

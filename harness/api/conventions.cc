@@ -74,7 +74,10 @@ class Resolver {
                 .starts_version = settings.flag("later_version")};
     if (const std::string fixed = settings.text("fixed"); !fixed.empty()) {
       param.source = fixed == "sizeof" ? Source::Size : Source::Fixed;
-      param.type = {.kind = Kind::Int, .size = c.size, .is_signed = c.is_signed};
+      param.type = {.kind = c.kind == CKind::Pointer ? Kind::Address : Kind::Int,
+                    .size = c.size,
+                    .is_signed = c.is_signed,
+                    .c_type = c.written};
       if (c.kind == CKind::Float || c.kind == CKind::Record)
         throw Unmodelled("only an integer or a pointer can be fixed");
       if (fixed != "sizeof" && fixed != "null")
@@ -129,6 +132,7 @@ class Resolver {
     const bool is_array = layers.front() == "array" || layers.front() == "fill";
     Type type{.kind = is_array ? Kind::Array : Kind::Pointer,
               .size = sizeof(void*),
+              .c_type = c.written,
               .nullable = layers.front() == "optional",
               .role = place.role()};
     type.members.push_back(
@@ -145,8 +149,11 @@ class Resolver {
 
   static Type untyped_element(const Place& place, Type& array) {
     if (place.settings.find("dtype") == nullptr) {
-      return {
-          .kind = Kind::Int, .size = 1, .values = place.literals<int64_t>("values"), .max = 255};
+      return {.kind = Kind::Int,
+              .size = 1,
+              .c_type = "uint8_t",
+              .values = place.literals<int64_t>("values"),
+              .max = 255};
     }
     array.dtype_param = place.sibling("dtype");
     return {.kind = Kind::Float, .size = sizeof(double), .hints = place.settings.list("hints")};
@@ -169,6 +176,8 @@ class Resolver {
     const std::string as = settings.text("as");
     Type type{.size = c.size,
               .is_signed = c.is_signed,
+              .is_enum = c.kind == CKind::Int && !c.members.empty(),
+              .c_type = c.written,
               .role = place.role(),
               .lifetime = place.lifetime()};
     type.handle = as.empty() ? handle_named(c) : index_by_name(api_.handles, as);
@@ -319,10 +328,11 @@ void apply_conventions(const Declaration& declaration, const Profile& profile, c
 }
 
 Type error_type(const CType& c) {
-  if (c.points_to(CKind::Char)) return {.kind = Kind::String, .size = c.size};
+  if (c.points_to(CKind::Char)) return {.kind = Kind::String, .size = c.size, .c_type = c.written};
   return {.kind = c.kind == CKind::Pointer ? Kind::Address : Kind::Int,
           .size = c.size,
-          .is_signed = c.is_signed};
+          .is_signed = c.is_signed,
+          .c_type = c.written};
 }
 
 MemoryRelease read_memory_release(const Setting* setting, const Api& api,

@@ -15,6 +15,7 @@ struct CType {
   Kind kind = Kind::Other;
   // As written, without qualifiers or spaces around stars: "int64_t*".
   std::string spelling;
+  std::string written;  // With its qualifiers, as a declaration would need it.
   // Every name that the type goes by: its typedefs, outermost first, then its tag.
   std::vector<std::string> names;
   uint32_t size = 0;

@@ -120,6 +120,8 @@ struct Type {
   Kind kind = Kind::Void;
   uint32_t size = 0;
   bool is_signed = false;
+  bool is_enum = false;
+  std::string c_type;  // As a declaration would spell it.
   // An argument may be null. An output may be left unwritten.
   bool nullable = false;
   std::vector<Param> members;
@@ -217,6 +219,7 @@ struct Function {
   std::optional<uint32_t> table_slot;  // A byte offset. Otherwise it is an exported symbol.
   bool is_available = false;           // Exported, or in the table.
   std::string skip_reason;             // Empty if programs may call it.
+  bool is_aimed = true;                // Otherwise it is only called around the functions that are.
 
   std::vector<Param> params;
   Param result;
@@ -255,6 +258,7 @@ struct Code {
   int64_t value = 0;
   int getter = kNone;  // The function that returns the value, if the header does not fix it.
   const Dtype* dtype = nullptr;
+  bool is_enumerator = false;  // The header has this name.
 };
 
 // The first code is the most ordinary one.
@@ -277,6 +281,7 @@ struct ErrorChannel {
 // The table is entry(), or if there is a selector, entry()->selector(version).
 struct FunctionTable {
   std::string entry;
+  std::string selector;
   std::optional<uint32_t> selector_slot;
   int64_t version = 0;
 };

@@ -96,6 +96,7 @@ Target scan_target(TargetOptions options) {
   for (fs::path& header : options.sources.headers) {
     require_file(header, "header");
     header = fs::canonical(header);
+    target.headers.push_back(header);
   }
   for (fs::path& folder : options.sources.include_folders) folder = fs::absolute(folder);
   require_file(options.library, "library");
@@ -115,6 +116,7 @@ Target scan_target(TargetOptions options) {
         infer_profile(target, {.uses_libtorch = symbols.find("\n_ZN3c10") != std::string::npos,
                                .runs_trials = options.may_call});
   }
+  target.selection = options.selection;
   return target;
 }
 

@@ -12,6 +12,7 @@ struct TargetOptions {
   HeaderSet sources;
   fs::path library;
   std::string profile;
+  Selection selection;
   bool may_call = true;  // In a child process, to settle what a missing profile leaves in doubt.
 };
 

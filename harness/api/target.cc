@@ -10,25 +10,28 @@ constexpr int kTargetVersion = 1;
 
 static void to_json(nlohmann::json& array, const CField& r);
 static void from_json(const nlohmann::json& array, CField& r);
-BINDSAN_PACKED(CType, r.kind, r.spelling, r.names, r.size, r.is_signed, r.is_const, r.members)
+BINDSAN_PACKED(CType, r.kind, r.spelling, r.written, r.names, r.size, r.is_signed, r.is_const,
+               r.members)
 BINDSAN_PACKED(CField, r.name, r.type, r.value, r.source)
 BINDSAN_PACKED(Declaration, r.name, r.signature, r.file, r.line, r.comment, r.table, r.slot,
                r.in_named_header, r.has_c_linkage, r.is_variadic, r.is_exported)
 BINDSAN_PACKED(ProfileSource, r.name, r.text)
 
-Api Target::model() const { return build_api(declarations, parse_profile(profile)); }
+Api Target::model() const { return build_api(declarations, parse_profile(profile), selection); }
 
 void save_target(const Target& target, const fs::path& path) {
-  write_file(path, pack(kTargetVersion, target.library, target.profile, target.declarations,
-                        target.needs_thread_sanitizer));
+  write_file(path, pack(kTargetVersion, target.library, target.headers, target.profile,
+                        target.declarations, target.needs_thread_sanitizer, target.selection.only,
+                        target.selection.skip));
 }
 
 Target load_target(const fs::path& path) {
   int version = kTargetVersion;
   Target target;
   try {
-    unpack(read_file(path), version, target.library, target.profile, target.declarations,
-           target.needs_thread_sanitizer);
+    unpack(read_file(path), version, target.library, target.headers, target.profile,
+           target.declarations, target.needs_thread_sanitizer, target.selection.only,
+           target.selection.skip);
   } catch (const nlohmann::json::exception&) {
     version = 0;
   }

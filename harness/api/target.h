@@ -8,15 +8,18 @@
 #include "harness/api/declaration.h"
 #include "harness/api/model.h"
 #include "harness/api/profile.h"
+#include "harness/api/selection.h"
 #include "harness/support/files.h"
 
 namespace bindsan {
 
 struct Target {
-  std::string library;  // An absolute path.
+  std::string library;               // An absolute path.
+  std::vector<std::string> headers;  // Those that were named.
   std::vector<ProfileSource> profile;
   std::vector<Declaration> declarations;
   bool needs_thread_sanitizer = false;
+  Selection selection;
 
   // Throws InputError.
   Api model() const;

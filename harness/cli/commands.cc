@@ -4,6 +4,9 @@
 #include <csignal>
 
 #include "harness/check/linkage.h"
+#include "harness/cli/conclusion.h"
+#include "harness/report/findings_json.h"
+#include "harness/report/merge.h"
 #include "harness/report/terminal.h"
 #include "harness/support/error.h"
 #include "harness/support/text.h"
@@ -22,17 +25,12 @@ void catch_interrupts() {
   for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
 }
 
-ExitCode conclude(const PreparedTarget& target, const OutputFolder& out,
-                  const std::vector<Finding>& findings, const Stats& stats) {
-  for (const Finding& finding : findings) {
-    fmt::print("\n{}", format_finding(finding, out.path() / OutputFolder::program_path(finding)));
+ExitCode conclude_run(const Report& report, const OutputFolder& out, const std::string& library) {
+  const ExitCode code = conclude(report, out, format_run(report.stats));
+  if (report.findings.empty() && report.stats.calls == 0) {
+    throw InputError("{}: no call was made, so nothing was tested", library);
   }
-  fmt::print("\n{}Report: {}\n", format_summary(findings, stats),
-             (out.path() / "findings.json").string());
-  if (!findings.empty()) return kFindings;
-  if (stats.calls == 0)
-    throw InputError("{}: no call was made, so nothing was tested", target.library());
-  return kNothingFound;
+  return code;
 }
 
 struct NamedProgram {
@@ -106,17 +104,19 @@ ExitCode scan_command(const Target& target, const fs::path& profile_file,
   return kNothingFound;
 }
 
-ExitCode fuzz_command(const Target& target, const fs::path& out, const CampaignOptions& options) {
+ExitCode fuzz_command(const Target& target, const fs::path& out, const Baseline& baseline,
+                      CampaignOptions options) {
   require_matching_abi(target.library);
   const PreparedTarget prepared(target);
   const OutputFolder folder(out);
   catch_interrupts();
-  CampaignResult result;
+  options.accepted_programs = baseline.programs();
+  Report report;
   {
     ProgressLine progress(stderr);
     progress.note(fmt::format("Fuzzing {} with {} and seed {}", target.library,
                               counted(options.jobs, "job"), options.seed));
-    result = run_campaign(
+    report = run_campaign(
         prepared, folder, options,
         {.on_progress =
              [&](const Stats& stats, size_t findings) {
@@ -127,8 +127,9 @@ ExitCode fuzz_command(const Target& target, const fs::path& out, const CampaignO
              [&](const Finding& f) { progress.note("found " + f.kind + " in " + f.function); },
          .on_warning = [&](const std::string& warning) { progress.note(warning); }});
   }
-  const ExitCode code = conclude(prepared, folder, result.findings, result.stats);
-  if (code == kNothingFound && result.stats.calls_ok == 0) {
+  report.fixed = fixed_among(baseline.mark(report.findings), prepared);
+  const ExitCode code = conclude_run(report, folder, target.library);
+  if (code == kNothingFound && report.stats.calls_ok == 0) {
     throw InputError(
         "{}: every call failed, so nothing was tested; check the profile's error channel",
         target.library);
@@ -136,7 +137,7 @@ ExitCode fuzz_command(const Target& target, const fs::path& out, const CampaignO
   return code;
 }
 
-ExitCode replay_command(const Target& target, const fs::path& out,
+ExitCode replay_command(const Target& target, const fs::path& out, const Baseline& baseline,
                         const std::vector<fs::path>& paths) {
   const PreparedTarget prepared(target);
   const Api& api = prepared.api();
@@ -152,9 +153,10 @@ ExitCode replay_command(const Target& target, const fs::path& out,
     std::string verdict = "no finding";
     if (replay.finding) {
       verdict = replay.finding->kind + " in " + replay.finding->function;
+      Finding to_save = *replay.finding;
       // A program that is saved there already may be the only copy of a smaller one.
-      const bool is_saved = fs::exists(out / OutputFolder::program_path(*replay.finding));
-      if (triage.add(*replay.finding) && !is_saved) folder.save_program(*replay.finding);
+      if (fs::exists(out / FindingFiles(to_save).program)) to_save.program.clear();
+      if (triage.add(*replay.finding)) folder.save_finding(to_save);
     } else if (replay.execution.is_fatal) {
       verdict = "did not finish";
       unfinished = path;
@@ -163,12 +165,27 @@ ExitCode replay_command(const Target& target, const fs::path& out,
     if (programs.size() == 1)
       fmt::print("{}", format_trace(format_calls(api, program), replay.execution.trace));
   }
-  const std::vector<Finding> findings = triage.findings();
-  folder.save_report(findings, tally.stats());
-  if (findings.empty() && !unfinished.empty()) {
+  Report report{.findings = triage.findings(), .stats = tally.stats()};
+  baseline.mark(report.findings);
+  const ExitCode code = conclude_run(report, folder, target.library);
+  if (code == kNothingFound && !unfinished.empty()) {
     throw InputError("{}: the program takes too much time or memory to finish", unfinished);
   }
-  return conclude(prepared, folder, findings, tally.stats());
+  return code;
+}
+
+ExitCode merge_command(const std::vector<fs::path>& shards, const fs::path& out,
+                       const Baseline& baseline) {
+  const OutputFolder folder(out);
+  Report report = merge_shards(shards, folder);
+  baseline.mark(report.findings);
+  return conclude_run(report, folder, shards.front());
+}
+
+ExitCode accept_command(const fs::path& out, const fs::path& baseline_file) {
+  const size_t accepted = accept_findings(read_report(out / kReportFile), baseline_file);
+  fmt::print("{} holds {}\n", baseline_file.string(), counted(accepted, "accepted finding"));
+  return kNothingFound;
 }
 
 }  // namespace bindsan

@@ -5,6 +5,7 @@
 
 #include "fuzz/campaign.h"
 #include "harness/api/scan.h"
+#include "harness/report/baseline.h"
 #include "harness/watch/watch.h"
 
 namespace bindsan {
@@ -14,11 +15,15 @@ enum ExitCode : uint8_t { kNothingFound = 0, kFindings = 1, kBadInput = 2, kInte
 // Each throws InputError. An empty path asks for no such file.
 ExitCode scan_command(const Target& target, const fs::path& profile_file,
                       const fs::path& target_file);
-ExitCode fuzz_command(const Target& target, const fs::path& out, const CampaignOptions& options);
-ExitCode replay_command(const Target& target, const fs::path& out,
+ExitCode fuzz_command(const Target& target, const fs::path& out, const Baseline& baseline,
+                      CampaignOptions options);
+ExitCode replay_command(const Target& target, const fs::path& out, const Baseline& baseline,
                         const std::vector<fs::path>& paths);
-ExitCode check_command(const Target& target, const fs::path& out,
+ExitCode check_command(const Target& target, const fs::path& out, const Baseline& baseline,
                        const std::vector<fs::path>& hosts);
+ExitCode merge_command(const std::vector<fs::path>& shards, const fs::path& out,
+                       const Baseline& baseline);
+ExitCode accept_command(const fs::path& out, const fs::path& baseline_file);
 // With no finding, it ends as the command did: with its exit status, or by its signal.
 int watch_command(const Target& target, const fs::path& out, const WatchOptions& options);
 

@@ -33,16 +33,31 @@ CLI::App* add_command(CLI::App& app, const char* name, const char* description,
   return command;
 }
 
+void add_selection(CLI::App* command, Selection& selection) {
+  command->add_option("--only", selection.only, "Aim at these functions; repeatable")
+      ->allow_extra_args(false)
+      ->option_text("PATTERN");
+  command->add_option("--skip", selection.skip, "Never call these functions; repeatable")
+      ->allow_extra_args(false)
+      ->option_text("PATTERN");
+}
+
 int run(int argc, char** argv) {
   CLI::App app("Finds memory-safety bugs in the C layer of tensor bindings.", "bindsan");
   app.set_version_flag("--version", "bindsan " BINDSAN_VERSION);
   app.require_subcommand(1);
-  app.footer("Exit: 0 nothing found, 1 findings, 2 bad input, 3 bindsan itself failed.");
+  app.footer("Exit: 0 nothing new, 1 findings, 2 bad input, 3 bindsan itself failed.");
   TargetOptions target;
   fs::path out = "bindsan-out";
   const auto add_out = [&](CLI::App* command) {
     command->add_option("--out", out, "Where to keep the results (default: bindsan-out)")
         ->option_text("DIR");
+  };
+
+  fs::path baseline;
+  const auto add_baseline = [&](CLI::App* command) {
+    return command->add_option("--baseline", baseline, "The findings that are accepted")
+        ->option_text("FILE");
   };
 
   fs::path target_file;
@@ -54,6 +69,8 @@ int run(int argc, char** argv) {
       ->option_text("FILE");
   scan->add_option("--write-target", target_file, "Save the target for bindsan-fuzz")
       ->option_text("FILE");
+
+  add_selection(scan, target.selection);
 
   CampaignOptions campaign{.seconds = 60, .jobs = usable_cores(), .seed = std::random_device()()};
   bool exit_zero = false;
@@ -72,12 +89,17 @@ int run(int argc, char** argv) {
   fuzz->add_option("--seed", campaign.seed, "Seed of the search (default: random)")
       ->option_text("N");
   add_out(fuzz);
+  add_baseline(fuzz);
+  add_selection(fuzz, target.selection);
+  fuzz->add_flag("--prune", campaign.prunes, "Remove the corpus entries that add nothing")
+      ->excludes("--only", "--skip");
   fuzz->add_flag("--misuse", campaign.misuse, "Also pass released, null and wrongly typed handles");
   fuzz->add_flag("--exit-zero", exit_zero, "Exit with 0 even if there are findings");
 
   std::vector<fs::path> programs;
   CLI::App* replay = add_command(app, "replay", "Run saved programs", target);
   add_out(replay);
+  add_baseline(replay);
   replay->add_option("PATH", programs, "Programs, or folders of them")->required();
 
   std::vector<fs::path> hosts;
@@ -86,6 +108,7 @@ int run(int argc, char** argv) {
   check->add_option("--host", hosts, "C# or Rust sources, or a folder of them; repeatable")
       ->option_text("PATH");
   add_out(check);
+  add_baseline(check);
 
   WatchOptions watching;
   CLI::App* watch = add_command(app, "watch", "Check handle use in a live program", target);
@@ -101,20 +124,34 @@ int run(int argc, char** argv) {
   watch->add_option("COMMAND", watching.command, "After --, the program and its arguments")
       ->required();
 
+  std::vector<fs::path> shards;
+  CLI::App* merge = app.add_subcommand("merge", "Join the corpora and findings of several runs");
+  merge->add_option("DIR", shards, "Their output folders")->required();
+  add_out(merge);
+  add_baseline(merge);
+
+  CLI::App* accept = app.add_subcommand("accept", "Put the findings of the last run in a baseline");
+  accept->add_option("--out", out, "The results of that run (default: bindsan-out)")
+      ->option_text("DIR");
+  add_baseline(accept)->required();
+
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? kNothingFound : kBadInput;
   }
   if (*scan) return scan_command(scan_target(target), profile_file, target_file);
+  if (*accept) return accept_command(out, baseline);
+  const Baseline accepted(baseline);
+  if (*merge) return merge_command(shards, out, accepted);
   if (*check) {
     target.may_call = false;
-    return check_command(scan_target(target), out, hosts);
+    return check_command(scan_target(target), out, accepted, hosts);
   }
   if (*watch) return watch_command(scan_target(target), out, watching);
-  if (*replay) return replay_command(scan_target(target), out, programs);
+  if (*replay) return replay_command(scan_target(target), out, accepted, programs);
   if (*runs && !*time) campaign.seconds = CampaignOptions().seconds;
-  const ExitCode code = fuzz_command(scan_target(target), out, campaign);
+  const ExitCode code = fuzz_command(scan_target(target), out, accepted, campaign);
   return exit_zero ? kNothingFound : code;
 }
 

@@ -30,7 +30,7 @@ int watch_command(const Target& target, const fs::path& out, const WatchOptions&
   const Stats& stats = result.stats;
   fmt::print(stderr, "\nbindsan: watched {} of {}; {}. Report: {}\n", counted(stats.calls, "call"),
              counted(stats.functions_called, "function"),
-             counted(result.findings.size(), "finding"), (out / "findings.json").string());
+             counted(result.findings.size(), "finding"), (out / kReportFile).string());
   if (!result.findings.empty()) return kFindings;
   if (stats.calls == 0 && result.status == 0) {
     throw InputError("{}: {} made no call of it that could be watched, so nothing was tested",

@@ -12,6 +12,7 @@ std::string describe_overrun(uintptr_t address, const std::byte* block, size_t s
 
 void explain_loan(const Host& host, const Loan& loan, uintptr_t address, Fault& fault) {
   const std::string& name = loan.param->name;
+  fault.memory = Memory::Argument;
   if (loan.has_ended) {
     const bool is_early = loan.until == Lifetime::Until::Deleter;
     fault.kind = is_early ? kinds::kUseAfterFree : kinds::kKeptArgument;
@@ -34,6 +35,7 @@ void explain_loan(const Host& host, const Loan& loan, uintptr_t address, Fault& 
 }
 
 void explain_storage(const GuardedPool::Block& block, uintptr_t address, Fault& fault) {
+  fault.memory = Memory::Tensor;
   const bool is_inside =
       address - reinterpret_cast<uintptr_t>(block.bytes.data()) < block.bytes.size();
   if (block.is_free && is_inside) {

@@ -30,6 +30,7 @@ const Run& Executor::run(const Program& program, RunOptions options) {
   run.calls.assign(program.calls.size(), {});
   run.features.clear();
   run.trace.clear();
+  run.latest_error.function = kNone;
   run.fault.reset();
   run.is_abandoned = run.is_leak_excused = false;
   host.program = &program;

@@ -67,6 +67,9 @@ struct Stack {
   std::string thread;  // Only for the stacks of a watched host.
 };
 
+// Whose memory a bad access was in.
+enum class Memory : uint8_t { Other, Argument, Tensor };
+
 struct Fault {
   std::string kind;
   int function = kNone;  // The one at fault, which need not be the one that was running.
@@ -76,6 +79,7 @@ struct Fault {
   bool out_of_memory = false;  // An allocation of that call had failed.
   // The host's memory or callback was mistreated, which the runtime cannot be blamed for.
   bool breaks_contract = false;
+  Memory memory = Memory::Other;
 };
 
 }  // namespace bindsan

@@ -73,7 +73,7 @@ class Invocation {
   }
 
   const Results& results() const { return reader_.results(); }
-  uint64_t error_site() const { return error_.site(); }
+  const ErrorText& error() const { return error_; }
 
  private:
   void* place_for(const Param& param, uint64_t& slot) {
@@ -205,7 +205,11 @@ void invoke_and_record(Host& host, const Call& call, int subject, CallTrace* tra
   const auto add = [&](uint64_t what) {
     run.features.push_back({.hash = hash_pair(call.function, what), .call = index});
   };
-  if (record.outcome == Outcome::Error) return add(invocation.error_site());
+  if (record.outcome == Outcome::Error) {
+    run.latest_error = {
+        .function = call.function, .site = invocation.error().site(), .text = invocation.error()};
+    return add(run.latest_error.site);
+  }
   add(0);
   for (const uint64_t name : Runtime::operators()) add(name);
 }

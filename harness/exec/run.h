@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "harness/exec/error_text.h"
 #include "harness/exec/fault.h"
 
 namespace bindsan {
@@ -41,11 +42,18 @@ struct CallTrace {
   uint32_t allocations = 0;
 };
 
+struct CallError {
+  int function = kNone;
+  uint64_t site = 0;
+  ErrorText text;
+};
+
 struct Run {
   // The program's calls up to any fault, then the releases at the end.
   std::vector<CallRecord> calls;
   std::vector<Feature> features;
   std::vector<CallTrace> trace;  // Of the program's calls, if diagnosing.
+  CallError latest_error;
   std::optional<Fault> fault;
   bool is_abandoned = false;     // A callback could not do what a correct host would.
   bool is_leak_excused = false;  // The host has dropped a handle that it may still have owned.

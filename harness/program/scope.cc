@@ -223,6 +223,25 @@ std::string validate(const Api& api, const Program& program) {
   return "";
 }
 
+std::string draw_handle_lives(const Api& api, const Program& program) {
+  Scope scope(api);
+  std::string drawing;
+  for (const Call& call : program.calls) {
+    const Scope before = scope;
+    scope.apply(call);
+    const std::vector<int> mentioned = variables_of(api, call);
+    for (int variable = 0; variable < variable_count(program); ++variable) {
+      char mark = scope.is_live(variable) ? '|' : ' ';
+      if (std::ranges::count(mentioned, variable) > 0) mark = 'o';
+      if (before.is_live(variable) != scope.is_live(variable))
+        mark = scope.is_live(variable) ? '+' : 'x';
+      drawing += mark;
+    }
+    drawing += '\n';
+  }
+  return drawing;
+}
+
 void repair(const Api& api, Program& program) {
   Scope scope(api);
   std::vector<Call> kept;

@@ -51,6 +51,10 @@ class Scope {
 // Why the program is invalid; empty if it is valid.
 std::string validate(const Api& api, const Program& program);
 
+// A line for each call, with a character for each variable: '+' where it is made, 'o' where it is
+// used, 'x' where its life ends, '|' where it only lives, and ' ' otherwise.
+std::string draw_handle_lives(const Api& api, const Program& program);
+
 // Drops each call that the calls before it do not allow, such as after a call was removed.
 void repair(const Api& api, Program& program);
 

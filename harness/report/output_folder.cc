@@ -3,49 +3,22 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <unistd.h>
-#include <nlohmann/json.hpp>
 
 #include "harness/program/text.h"
+#include "harness/report/formats.h"
 #include "harness/support/error.h"
 #include "harness/support/hash.h"
-#include "harness/triage/diagnosis.h"
 
 namespace bindsan {
-namespace {
 
-using Json = nlohmann::ordered_json;
+FindingFiles::FindingFiles(const Finding& finding)
+    : program(fs::path(kFindingsFolder) / (finding.id + std::string(kProgramExtension))),
+      reproducer("reproducers/" + finding.id + ".cc"),
+      test_case("tests/" + finding.id + "_test.cc") {}
 
-constexpr int kFindingsVersion = 1;
-
-Json stack_json(const Stack& stack) {
-  Json frames = Json::array();
-  for (const Frame& frame : stack.frames) {
-    frames.push_back({{"function", short_symbol(frame.symbol)},
-                      {"file", frame.file},
-                      {"line", frame.line},
-                      {"module", fs::path(frame.module).filename()}});
-  }
-  Json json = {{"event", stack.title}, {"frames", frames}};
-  if (!stack.thread.empty()) json["thread"] = stack.thread;
-  return json;
+std::vector<fs::path> programs_in(const fs::path& folder) {
+  return fs::is_directory(folder) ? list_files(folder, kProgramExtension) : std::vector<fs::path>();
 }
-
-Json finding_json(const Finding& finding) {
-  Json stacks = Json::array();
-  for (const Stack& stack : finding.stacks) stacks.push_back(stack_json(stack));
-  return {{"id", finding.id},
-          {"kind", finding.kind},
-          {"function", finding.function},
-          {"blame", name_of(finding.blame)},
-          {"summary", finding.summary},
-          {"program", finding.program.empty() ? "" : OutputFolder::program_path(finding)},
-          {"file", finding.file},
-          {"line", finding.line},
-          {"other_functions", finding.other_functions},
-          {"stacks", stacks}};
-}
-
-}  // namespace
 
 OutputFolder::OutputFolder(fs::path path) : path_(std::move(path)) {
   std::error_code error;
@@ -59,50 +32,31 @@ OutputFolder::OutputFolder(fs::path path) : path_(std::move(path)) {
   }
 }
 
-fs::path OutputFolder::program_path(const Finding& finding) {
-  return fs::path("findings") / (finding.id + std::string(kProgramExtension));
-}
-
-std::vector<fs::path> OutputFolder::saved_programs() const {
-  std::vector<fs::path> paths;
-  for (const char* folder : {"findings", "corpus"}) {
-    if (!fs::is_directory(path_ / folder)) continue;
-    for (fs::path& file : list_files(path_ / folder, kProgramExtension))
-      paths.push_back(std::move(file));
-  }
-  return paths;
+fs::path OutputFolder::corpus_entry(std::string_view program) const {
+  return path_ / kCorpusFolder / fmt::format("{:016x}{}", hash_text(program), kProgramExtension);
 }
 
 void OutputFolder::save_corpus_entry(std::string_view program) const {
-  const fs::path file =
-      path_ / "corpus" / fmt::format("{:016x}{}", hash_text(program), kProgramExtension);
+  const fs::path file = corpus_entry(program);
   if (!fs::exists(file)) write_file(file, program);
 }
 
-void OutputFolder::save_program(const Finding& finding) const {
-  write_file(path_ / program_path(finding),
-             fmt::format("# {} in {}\n{}", finding.kind, finding.function, finding.program));
+void OutputFolder::save_finding(const Finding& finding) const {
+  const FindingFiles files(finding);
+  if (!finding.program.empty()) {
+    write_file(path_ / files.program,
+               fmt::format("# {} in {}\n{}", finding.kind, finding.function, finding.program));
+  }
+  if (!finding.reproducer.empty()) write_file(path_ / files.reproducer, finding.reproducer);
+  if (!finding.test_case.empty()) write_file(path_ / files.test_case, finding.test_case);
 }
 
-void OutputFolder::save_report(const std::vector<Finding>& findings, const Stats& stats) const {
-  Json list = Json::array();
-  for (const Finding& finding : findings) list.push_back(finding_json(finding));
-  const Json report = {{"version", kFindingsVersion},
-                       {"findings", list},
-                       {"stats",
-                        {{"seconds", stats.seconds},
-                         {"programs", stats.programs},
-                         {"calls", stats.calls},
-                         {"calls_ok", stats.calls_ok},
-                         {"functions_total", stats.functions_total},
-                         {"functions_called", stats.functions_called},
-                         {"functions_ok", stats.functions_ok},
-                         {"crashes", stats.crashes},
-                         {"unconfirmed", stats.unconfirmed},
-                         {"corpus", stats.corpus},
-                         {"never_succeeded", stats.never_succeeded}}}};
-  write_file(path_ / "findings.json",
-             report.dump(1, ' ', false, Json::error_handler_t::replace) + "\n");
+void OutputFolder::save_report(const Report& report) const {
+  const Json json = report_json(report);
+  write_file(path_ / kReportFile, json.dump(1) + "\n");
+  write_file(path_ / "findings.sarif", format_sarif(json, fs::current_path()));
+  write_file(path_ / "junit.xml", format_junit(json));
+  write_file(path_ / "report.html", format_html(json));
 }
 
 }  // namespace bindsan

@@ -3,12 +3,27 @@
 #include <string_view>
 #include <vector>
 
-#include "harness/report/stats.h"
+#include "harness/report/report.h"
 #include "harness/support/files.h"
 #include "harness/support/process.h"
-#include "harness/triage/finding.h"
 
 namespace bindsan {
+
+constexpr const char* kReportFile = "findings.json";
+constexpr const char* kFindingsFolder = "findings";
+constexpr const char* kCorpusFolder = "corpus";
+
+// Relative to the output folder.
+struct FindingFiles {
+  explicit FindingFiles(const Finding& finding);
+
+  fs::path program;
+  fs::path reproducer;
+  fs::path test_case;
+};
+
+// None if there is no such folder.
+std::vector<fs::path> programs_in(const fs::path& folder);
 
 // The folder given with --out. Every file in it is replaced in one step.
 class OutputFolder {
@@ -17,15 +32,14 @@ class OutputFolder {
   explicit OutputFolder(fs::path path);
 
   const fs::path& path() const { return path_; }
-  // The programs of earlier runs: those of findings, then the corpus.
-  std::vector<fs::path> saved_programs() const;
 
+  // Where that program is saved.
+  fs::path corpus_entry(std::string_view program) const;
   void save_corpus_entry(std::string_view program) const;
-  void save_program(const Finding& finding) const;
-  void save_report(const std::vector<Finding>& findings, const Stats& stats) const;
-
-  // Relative to the folder.
-  static fs::path program_path(const Finding& finding);
+  // Its program, reproducer and test case, as far as it has them.
+  void save_finding(const Finding& finding) const;
+  // In every format.
+  void save_report(const Report& report) const;
 
  private:
   fs::path path_;

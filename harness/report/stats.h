@@ -2,10 +2,19 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
+#include <set>
 #include <string>
 #include <vector>
 
 namespace bindsan {
+
+struct Progress {
+  double seconds = 0;
+  uint64_t calls = 0;
+  size_t functions_ok = 0;
+  size_t findings = 0;
+};
 
 struct Stats {
   double seconds = 0;
@@ -18,14 +27,17 @@ struct Stats {
   uint64_t crashes = 0;      // Processes lost, to known bugs too.
   uint64_t unconfirmed = 0;  // Faults that a fresh process did not show again.
   size_t corpus = 0;
-  std::vector<std::string> never_succeeded;  // Of the functions called.
+  std::set<std::string> succeeded;
+  std::set<std::string> never_succeeded;                // Of the functions called.
+  std::map<std::string, std::string> commonest_errors;  // Of those that never succeeded.
+  std::vector<Progress> timeline;
 
   void add_function(const std::string& name, uint64_t function_calls, uint64_t successes) {
     calls += function_calls;
     calls_ok += successes;
     if (function_calls > 0) ++functions_called;
     if (successes > 0) ++functions_ok;
-    if (function_calls > 0 && successes == 0) never_succeeded.push_back(name);
+    if (function_calls > 0) (successes > 0 ? succeeded : never_succeeded).insert(name);
   }
 };
 

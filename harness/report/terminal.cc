@@ -8,7 +8,7 @@
 #include <map>
 #include <ranges>
 
-#include "harness/support/files.h"
+#include "harness/report/output_folder.h"
 #include "harness/support/text.h"
 #include "harness/triage/diagnosis.h"
 
@@ -84,7 +84,7 @@ std::string format_host_stack(const Stack& stack) {
   return printable(text);
 }
 
-std::string format_finding(const Finding& finding, const std::string& saved_as) {
+std::string format_finding(const Finding& finding, const fs::path& out) {
   std::string text =
       fmt::format("{} in {}  [{}, {}]\n  {}\n  {:9}  {}{}\n", finding.kind, finding.function,
                   name_of(finding.blame), finding.id, finding.summary, "at", finding.file,
@@ -92,23 +92,47 @@ std::string format_finding(const Finding& finding, const std::string& saved_as) 
   for (const Stack& stack : finding.stacks)
     text += stack.thread.empty() ? format_stack(stack) : format_host_stack(stack);
   if (!finding.other_functions.empty()) text += format_others(finding.other_functions);
-  if (!finding.program.empty()) text += fmt::format("  {:9}  {}\n", "program", saved_as);
+  if (finding.reproductions < finding.attempts) {
+    text += fmt::format("  {:9}  in {} of {} fresh processes\n", "shows", finding.reproductions,
+                        finding.attempts);
+  }
+  const FindingFiles files(finding);
+  if (!finding.reproducer.empty() && !out.empty()) {
+    text += fmt::format("  {:9}  {}\n", "in C++", (out / files.reproducer).string());
+  }
+  if (!finding.program.empty()) {
+    text +=
+        fmt::format("  {:9}  {}\n", "program", out.empty() ? "" : (out / files.program).string());
+  }
   for (const std::string_view line : split(trim(finding.program), '\n') | std::views::drop(1)) {
     text += fmt::format("    {}\n", line);
   }
   return printable(text);
 }
 
-std::string format_summary(const std::vector<Finding>& findings, const Stats& stats) {
+std::string format_run(const Stats& stats) {
+  return fmt::format("{:.1f} s, {}, {}", stats.seconds, counted(stats.programs, "program"),
+                     format_counts(stats));
+}
+
+std::string format_verdict(const Report& report) {
   std::map<std::pair<Blame, std::string>, size_t> counts;
-  for (const Finding& finding : findings) ++counts[{finding.blame, finding.kind}];
-  std::string text =
-      fmt::format("{:.1f} s, {}, {}\n{}\n", stats.seconds, counted(stats.programs, "program"),
-                  format_counts(stats), counted(findings.size(), "finding"));
+  size_t accepted = 0;
+  for (const Finding& finding : report.findings) {
+    ++(finding.is_accepted ? accepted : counts[{finding.blame, finding.kind}]);
+  }
+  std::string text;
+  for (const Finding& finding : report.fixed) {
+    text += fmt::format("fixed: {} in {}  [{}]\n", finding.kind, finding.function, finding.id);
+  }
+  const size_t news = report.findings.size() - accepted;
+  text += accepted == 0 ? counted(news, "finding") + "\n"
+                        : fmt::format("{}, and {} in the baseline\n", counted(news, "new finding"),
+                                      grouped(accepted));
   for (const auto& [group, count] : counts) {
     text += fmt::format("{:6}  {} ({})\n", count, group.second, name_of(group.first));
   }
-  return text;
+  return printable(text);
 }
 
 std::string format_trace(std::string_view calls, const std::vector<CallTrace>& trace) {

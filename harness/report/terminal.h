@@ -8,19 +8,22 @@
 
 #include "harness/api/model.h"
 #include "harness/exec/run.h"
-#include "harness/report/stats.h"
-#include "harness/triage/finding.h"
+#include "harness/report/report.h"
+#include "harness/support/files.h"
 
 namespace bindsan {
 
-// All that a maintainer needs to act on it. `saved_as` is the path of its program, if it has one.
-std::string format_finding(const Finding& finding, const std::string& saved_as = "");
+// All that a maintainer needs to act on it. `out` is the output folder, if it was saved in one.
+std::string format_finding(const Finding& finding, const fs::path& out = {});
 
 // A stack of a watched host, whose outer frames matter as much as its inner ones.
 std::string format_host_stack(const Stack& stack);
 
-// The counts of a finished run, and of its findings by kind.
-std::string format_summary(const std::vector<Finding>& findings, const Stats& stats);
+// What a finished run has done, in one line.
+std::string format_run(const Stats& stats);
+
+// How many findings there are of each kind, and what has changed since the baseline.
+std::string format_verdict(const Report& report);
 
 // Each line of `calls` with what that call gave.
 std::string format_trace(std::string_view calls, const std::vector<CallTrace>& trace);

@@ -54,15 +54,20 @@ class Diagnoser {
 
   Finding finding() const {
     const Function& function = api_.functions[fault_.function];
-    Finding finding{.kind = fault_.kind,
-                    .function = function.name,
-                    .blame = is_runtime_at_fault() ? Blame::Runtime : Blame::Binding,
-                    .summary = fault_.summary,
-                    .file = function.file,
-                    .line = function.line,
-                    .stacks = stacks_,
-                    .site = site(),
-                    .out_of_memory = fault_.out_of_memory};
+    Finding finding{
+        .kind = fault_.kind,
+        .function = function.name,
+        .blame = is_runtime_at_fault() ? Blame::Runtime : Blame::Binding,
+        .summary = fault_.summary,
+        .file = function.file,
+        .line = function.line,
+        .stacks = stacks_,
+        .site = site(),
+        .out_of_memory = fault_.out_of_memory,
+        .is_in_host_memory = fault_.memory == Memory::Argument,
+        .is_in_tensor_memory = fault_.memory == Memory::Tensor,
+        .is_in_result = !fault_.stacks.empty() &&
+                        std::ranges::any_of(fault_.stacks.front().frames, is_reading_results)};
     finding.is_benign = is_leak(fault_.kind) && finding.blame == Blame::Runtime && may_be_cycle();
     if (fault_.out_of_memory) finding.summary = "when memory runs out, " + finding.summary;
     if (const Frame* frame = nearest_source_frame()) {

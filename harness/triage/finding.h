@@ -28,13 +28,35 @@ struct Finding {
   uint32_t line = 0;
   std::vector<Stack> stacks;  // Symbolised, without the frames of bindsan and the C library.
   std::string program;        // Its text.
-  // Equal for crashes at one place deep below several functions; else zero. Good for one build
-  // only.
-  uint64_t site = 0;
+  std::string handles;        // The life of each handle along it; see draw_handle_lives.
+  std::string reproducer;     // C++.
+  std::string test_case;      // C++ for GoogleTest.
+  // In how many of so many fresh processes it showed.
+  uint32_t reproductions = 1;
+  uint32_t attempts = 1;
+  // Through which the same bug has shown, and the ids that it would have had there.
+  std::set<std::string> other_functions;
+  std::set<std::string> other_ids;
+  bool is_accepted = false;  // It is in the baseline.
+
+  // What only triage needs.
+  uint64_t site = 0;  // Equal for crashes at one place deep below several functions; else zero.
   bool is_benign = false;  // A reference cycle that the program itself has made.
   bool is_early_deleter = false;
-  bool out_of_memory = false;             // It takes a failed allocation.
-  std::set<std::string> other_functions;  // Through which the same bug has shown.
+  bool out_of_memory = false;  // It takes a failed allocation.
+  bool is_in_host_memory = false;
+  bool is_in_tensor_memory = false;
+  bool is_in_result = false;  // It shows when the host reads what a call has returned.
+
+  // By their ids.
+  bool is_same_bug(const Finding& other) const;
+  // Learns the functions and ids of another finding of the same bug.
+  void join(const Finding& twin);
 };
+
+void add_or_join(std::vector<Finding>& findings, const Finding& finding);
+
+// Into the order of reports, with the binding's first.
+void sort_findings(std::vector<Finding>& findings);
 
 }  // namespace bindsan

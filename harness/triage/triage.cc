@@ -1,9 +1,10 @@
 #include "harness/triage/triage.h"
 
 #include <algorithm>
-#include <tuple>
 
 #include "harness/exec/leak_probe.h"
+#include "harness/program/scope.h"
+#include "harness/reproducer/reproducer.h"
 #include "harness/triage/attribution.h"
 #include "harness/triage/diagnosis.h"
 #include "harness/triage/minimizer.h"
@@ -43,6 +44,17 @@ bool is_implied(const Finding& finding, const std::set<std::string>& at_fault) {
 Execution run_fresh(Worker& worker, const Program& program) {
   worker.restart();
   return worker.run(program, {.diagnoses = true, .leak_rounds = kConfirmingLeakRounds});
+}
+
+// The oracles give the same verdict every time, but a crash can depend on the heap or on a thread.
+void count_reproductions(Worker& worker, const Program& program, Finding& finding) {
+  constexpr uint32_t kAttemptsIfSteady = 2;
+  constexpr uint32_t kAttempts = 10;
+  for (; finding.attempts <
+         (finding.reproductions == finding.attempts ? kAttemptsIfSteady : kAttempts);
+       ++finding.attempts) {
+    if (run_fresh(worker, program).fault) ++finding.reproductions;
+  }
 }
 
 }  // namespace
@@ -92,13 +104,18 @@ Triage::Evidence Triage::minimized(Worker& worker, const Evidence& confirmed) {
   return confirmed;
 }
 
-Finding Triage::conclude(const Evidence& evidence, bool is_minimal) {
+Finding Triage::conclude(Worker& worker, const Evidence& evidence, bool is_minimal) {
   Fault fault = evidence.execution.fault.value();
   const bool is_early_deleter = fault.kind == kinds::kUseAfterFree && fault.breaks_contract;
   if (is_minimal) attribute_lifetime_bug(target_.api(), evidence.program, fault);
   Finding finding = identify(std::move(fault));
   finding.is_early_deleter = is_early_deleter;
   finding.program = format_program(target_.api(), evidence.program);
+  finding.handles = draw_handle_lives(target_.api(), evidence.program);
+  std::call_once(has_files_, [&] { files_ = worker.sample_files(); });
+  finding.reproducer = write_reproducer(
+      target_.api(), {target_.library(), target_.headers(), files_}, finding, evidence.program);
+  finding.test_case = write_test_case(finding);
   return finding;
 }
 
@@ -107,8 +124,9 @@ Triage::Replay Triage::replay(Worker& worker, const Program& program) {
   const std::optional<Fault>& fault = evidence.execution.fault;
   if (!fault || identify(*fault).is_benign) return {.execution = evidence.execution};
   const bool minimizes = may_be_lifetime_bug(target_.api(), evidence.program, *fault);
-  return {.execution = evidence.execution,
-          .finding = conclude(minimizes ? minimized(worker, evidence) : evidence, minimizes)};
+  return {
+      .execution = evidence.execution,
+      .finding = conclude(worker, minimizes ? minimized(worker, evidence) : evidence, minimizes)};
 }
 
 Finding* Triage::find_twin(const Finding& finding) {
@@ -116,8 +134,7 @@ Finding* Triage::find_twin(const Finding& finding) {
     return entry.first == finding.id || (finding.site != 0 && entry.second.site == finding.site);
   });
   if (known == findings_.end()) return nullptr;
-  if (known->second.function != finding.function)
-    known->second.other_functions.insert(finding.function);
+  known->second.join(finding);
   return &known->second;
 }
 
@@ -134,7 +151,10 @@ bool Triage::add(const Finding& finding) {
 Triage::Verdict Triage::investigate(Worker& worker, const Fault& fault, const Program& program) {
   if (note_if_known(identify(fault))) return {.is_confirmed = true};
   // What the fresh process shows is the truth, even where it is another fault.
-  const Evidence confirmed = confirm(worker, program);
+  Evidence confirmed = confirm(worker, program);
+  // A crash that depends on the heap or on a thread may need another try.
+  int retries = is_leak(fault.kind) ? 0 : 2;
+  while (!confirmed.execution.fault && retries-- > 0) confirmed = confirm(worker, program);
   if (!confirmed.execution.fault) return {};
   const Finding symptom = identify(*confirmed.execution.fault);
   if (note_if_known(symptom)) return {.is_confirmed = true};
@@ -142,7 +162,10 @@ Triage::Verdict Triage::investigate(Worker& worker, const Fault& fault, const Pr
     const std::scoped_lock lock(mutex_);
     if (!investigated_.insert(symptom.id).second) return {.is_confirmed = true};
   }
-  Finding finding = conclude(minimized(worker, confirmed), /*is_minimal=*/true);
+  const Evidence small = minimized(worker, confirmed);
+  Finding finding = conclude(worker, small, /*is_minimal=*/true);
+  if (small.execution.is_fatal && finding.kind != kinds::kHang)
+    count_reproductions(worker, small.program, finding);
   return {.is_confirmed = true, .finding = add(finding) ? std::optional(finding) : std::nullopt};
 }
 
@@ -157,8 +180,7 @@ std::vector<Finding> Triage::findings() const {
   for (const auto& [id, finding] : findings_) {
     if (!is_implied(finding, functions[family_of(finding)])) all.push_back(finding);
   }
-  std::ranges::sort(all, {},
-                    [](const Finding& f) { return std::tie(f.blame, f.kind, f.function, f.id); });
+  sort_findings(all);
   return all;
 }
 

@@ -48,7 +48,7 @@ class Triage {
 
   Evidence confirm(Worker& worker, const Program& program);
   Evidence minimized(Worker& worker, const Evidence& confirmed);
-  Finding conclude(const Evidence& evidence, bool is_minimal);
+  Finding conclude(Worker& worker, const Evidence& evidence, bool is_minimal);
   Finding identify(Fault fault);
   // The recorded finding for the same bug, which learns of this one's function; or null. Needs the
   // lock.
@@ -57,6 +57,8 @@ class Triage {
 
   const PreparedTarget& target_;
   Symbolizer symbolizer_;
+  std::once_flag has_files_;
+  std::vector<std::string> files_;
   mutable std::mutex mutex_;
   std::map<std::string, Finding> findings_;
   std::set<std::string> investigated_;  // Ids before attribution.

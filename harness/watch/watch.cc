@@ -48,7 +48,7 @@ class Session {
     for (const auto& [routine, counts] : counts_)
       result_.stats.add_function(plan_.routines[routine].name, counts.first, counts.second);
     report_live_handles();
-    out_.save_report(result_.findings, result_.stats);
+    out_.save_report({.findings = result_.findings, .stats = result_.stats});
     return std::move(result_);
   }
 
@@ -56,9 +56,8 @@ class Session {
   const fs::path& folder() const { return temporary_.path(); }
 
   void add(Finding finding) {
-    if (!finding.program.empty()) out_.save_program(finding);
-    fmt::print(log_, "\nbindsan: {}\n",
-               format_finding(finding, out_.path() / OutputFolder::program_path(finding)));
+    out_.save_finding(finding);
+    fmt::print(log_, "\nbindsan: {}\n", format_finding(finding, out_.path()));
     std::fflush(log_);
     result_.findings.push_back(std::move(finding));
   }
@@ -75,7 +74,7 @@ class Session {
     }
     add(std::move(finding));
     // The bad call may well hang the command, and then we are killed with it.
-    out_.save_report(result_.findings, {});
+    out_.save_report({.findings = result_.findings});
   }
 
   void conclude(const std::string& name) {

@@ -68,12 +68,14 @@ struct Request {
   bool diagnoses = false;
   int leak_rounds = -1;  // As for find_leak; negative for no leak check.
   uint64_t seed = 0;
+  bool asks_for_files = false;
 };
 
 struct Reply {
   std::optional<Fault> fault;
   std::vector<CallTrace> trace;
   std::vector<CallRecord> calls;
+  std::vector<std::string> files;  // The content of each of Api::files.
 };
 
 std::string encode(const Request& request);

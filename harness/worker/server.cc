@@ -11,6 +11,7 @@
 #include <csignal>
 
 #include "harness/api/target.h"
+#include "harness/exec/host.h"
 #include "harness/exec/leak_probe.h"
 #include "harness/support/error.h"
 #include "harness/support/shared_memory.h"
@@ -40,6 +41,12 @@ void warm_up_for(Program program, Executor& executor) {
 
 Reply run_program(const Api& api, Executor& executor, const Mailbox& mailbox,
                   const Request& request) {
+  if (request.asks_for_files) {
+    Reply reply;
+    for (size_t i = 0; i < api.files.codes.size(); ++i)
+      reply.files.push_back(executor.host().files.content(i));
+    return reply;
+  }
   const Program program = parse_program(api, mailbox.program.view());
   warm_up_for(program, executor);
   const Run& run = executor.run(program, {.diagnoses = request.diagnoses});

@@ -44,6 +44,7 @@ Fault fault_without_report(int status) {
 PreparedTarget::PreparedTarget(const Target& target)
     : api_(target.model()),
       library_(target.library),
+      headers_(target.headers),
       worker_(worker_executable(target.needs_thread_sanitizer ? "thread" : "address")) {
   if (std::ranges::none_of(api_.functions, &Function::is_callable)) {
     throw InputError("{}: none of its functions can be called; 'bindsan scan' says why", library_);

@@ -19,12 +19,14 @@ class PreparedTarget {
 
   const Api& api() const { return api_; }
   const std::string& library() const { return library_; }
+  const std::vector<std::string>& headers() const { return headers_; }
   const fs::path& worker() const { return worker_; }
   fs::path file() const { return folder_.path() / "target"; }
 
  private:
   Api api_;
   std::string library_;
+  std::vector<std::string> headers_;
   fs::path worker_;
   TemporaryFolder folder_;
 };
@@ -45,6 +47,7 @@ class Worker {
   void wait_until_ready();
   Execution run(const Program& program, const Request& request);
   Execution search(uint64_t seed);
+  std::vector<std::string> sample_files() { return exchange({.asks_for_files = true}).files; }
 
   // The next request gets a process that has run nothing yet.
   void restart();

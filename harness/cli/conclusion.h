@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "harness/cli/commands.h"
+
+namespace bindsan {
+
+// Saves the report and prints its new findings, then `counts`, which say what was tested.
+ExitCode conclude(const Report& report, const OutputFolder& out, const std::string& counts);
+
+}  // namespace bindsan

@@ -1,0 +1,22 @@
+// findings.json, and baselines, which are the same with fewer fields.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "harness/report/report.h"
+#include "harness/support/files.h"
+
+namespace bindsan {
+
+using Json = nlohmann::ordered_json;
+
+// All its text is valid UTF-8.
+Json report_json(const Report& report);
+
+// Without what differs from one machine or build to the next, so that it suits version control.
+Json baseline_json(const std::vector<Finding>& findings);
+
+// Either of the above. Findings come without their reproducers. Throws InputError.
+Report read_report(const fs::path& file);
+
+}  // namespace bindsan

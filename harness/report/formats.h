@@ -1,0 +1,18 @@
+// The reports for other programs and for browsers. Each is made from report_json().
+#pragma once
+
+#include <string>
+
+#include "harness/report/findings_json.h"
+
+namespace bindsan {
+
+// SARIF 2.1.0. Sources below `root` get relative addresses, which code hosts need.
+std::string format_sarif(const Json& report, const fs::path& root);
+
+std::string format_junit(const Json& report);
+
+// One page that needs no other file.
+std::string format_html(const Json& report);
+
+}  // namespace bindsan

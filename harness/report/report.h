@@ -1,0 +1,17 @@
+// What a command has found. Every format is written from this.
+#pragma once
+
+#include <vector>
+
+#include "harness/report/stats.h"
+#include "harness/triage/finding.h"
+
+namespace bindsan {
+
+struct Report {
+  std::vector<Finding> findings;
+  Stats stats;
+  std::vector<Finding> fixed;  // Those of the baseline that were shown to be gone.
+};
+
+}  // namespace bindsan

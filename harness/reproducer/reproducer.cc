@@ -1,0 +1,95 @@
+#include "harness/reproducer/reproducer.h"
+
+#include "harness/reproducer/call_text.h"
+#include "harness/support/files.h"
+#include "harness/support/text.h"
+
+namespace bindsan {
+namespace {
+
+std::string heading(const Finding& finding) {
+  return fmt::format("// {} in {}\n// {}\n", finding.kind, finding.function,
+                     comment_text(finding.summary));
+}
+
+std::string build_advice(const Finding& finding, const ReproducerSetting& setting) {
+  return fmt::format(
+      "//\n// This exits with a failure while the bug is there, and with 0 once it is fixed:\n"
+      "//   clang++ -std=c++20 -g -fsanitize={} -I HEADER_FOLDER {}.cc path/to/{}\n",
+      finding.kind == kinds::kDataRace ? "thread" : "address", finding.id,
+      comment_text(fs::path(setting.library).filename().string()));
+}
+
+std::string main_body(ReproducerSource& source, const Program& program) {
+  const std::string call = fails_an_allocation(program) ? "reproduce(false);" : "reproduce();";
+  std::string text;
+  for (const int function : source.api.setup)
+    text += fmt::format("  {}();\n", source.callee(function));
+  if (source.is_kind(kinds::kHang)) text += "  alarm(10);\n";
+  if (source.is_kind(kinds::kExit)) text += "  std::atexit([] { std::_Exit(1); });\n";
+  if (fails_an_allocation(program))
+    text += "  reproduce(true);  // Fills the caches, whose allocations would shift the count.\n";
+  if (!is_leak(source.finding.kind))
+    return text + "  " + call + (source.is_kind(kinds::kExit) ? "\n  std::_Exit(0);\n" : "\n");
+  source.use(Helper::Expect);
+  return text + fmt::format(R"(  const auto bytes_in_use_after = [](int rounds) {{
+    while (rounds-- > 0) {}
+    return __sanitizer_get_current_allocated_bytes();
+  }};
+  const size_t before = bytes_in_use_after(5);
+  expect(bytes_in_use_after(20) < before + 20, "memory is leaked on every round");
+)",
+                            call);
+}
+
+}  // namespace
+
+std::string write_reproducer(const Api& api, const ReproducerSetting& setting,
+                             const Finding& finding, const Program& program) {
+  ReproducerSource source(api, setting, finding);
+  if (finding.is_in_tensor_memory && finding.blame == Blame::Runtime && !finding.out_of_memory)
+    source.use(Helper::GuardedStorage);
+  write_calls(source, program);
+  const std::string main = main_body(source, program);
+  const std::string helpers = source.helpers();
+
+  std::string system_includes;
+  if (is_leak(finding.kind)) system_includes = "#include <sanitizer/allocator_interface.h>\n";
+  if (finding.kind == kinds::kHang) system_includes = "#include <unistd.h>\n";
+  return fmt::format(
+      R"({}{}{}{}
+// Runtimes keep memory until the process ends.
+extern "C" const char* __asan_default_options() {{ return "detect_leaks=0:allocator_may_return_null=1"; }}
+{}
+{}void reproduce({}) {{
+  {}
+}}
+
+int main() {{
+{}}}
+)",
+      heading(finding), build_advice(finding, setting), system_includes, source.includes(),
+      finding.kind == kinds::kUndefinedBehaviour
+          ? "extern \"C\" const char* __ubsan_default_options() { return \"halt_on_error=1\"; }\n"
+          : "",
+      helpers, fails_an_allocation(program) ? "bool has_enough_memory" : "", trim(source.body()),
+      main);
+}
+
+std::string write_test_case(const Finding& finding) {
+  std::string program;
+  for (const std::string_view line : split(trim(finding.program), '\n'))
+    program += "\n      " + c_string(std::string(line) + "\n");
+  return fmt::format(R"({}#include <bindsan/testing.h>
+
+extern bindsan::Binding binding;
+
+TEST(Findings, {}_{}) {{
+  constexpr const char* kProgram ={};
+  EXPECT_THAT(binding.run(kProgram), bindsan::Survives());
+}}
+)",
+                     heading(finding), finding.function, finding.id, program);
+}
+
+}  // namespace bindsan

@@ -1,0 +1,300 @@
+#include "harness/reproducer/source.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "harness/support/files.h"
+#include "harness/support/text.h"
+
+namespace bindsan {
+namespace {
+
+struct HelperText {
+  const char* includes;  // Between commas.
+  const char* code;
+};
+
+const HelperText& text_of(Helper helper) {
+  static const std::map<Helper, HelperText> texts = {
+      {Helper::Expect, {"cstdio,cstdlib", R"(void expect(bool condition, const char* otherwise) {
+  if (condition) return;
+  std::fprintf(stderr, "%s\n", otherwise);
+  std::_Exit(1);
+}
+)"}},
+      {Helper::Lend,
+       {"initializer_list,sys/mman.h",
+        R"(// An array that ends at a guard page, so that an overrun shows even in code without a sanitizer.
+// The values repeat to fill it.
+template <typename T>
+T* lend(std::initializer_list<T> values, size_t count) {
+  const size_t size = (count * sizeof(T) / 4096 + 1) * 4096;
+  auto* pages = static_cast<char*>(mmap(nullptr, size + 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  mprotect(pages + size, 4096, PROT_NONE);
+  T* array = reinterpret_cast<T*>(pages + size) - count;
+  for (size_t i = 0; i < count && values.size() > 0; ++i) array[i] = values.begin()[i % values.size()];
+  return array;
+}
+)"}},
+      {Helper::Revoke, {"sys/mman.h", R"(// The host is free to reuse this memory now.
+void take_back(const void* array) {
+  mprotect(reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(array) / 4096 * 4096), 4096, PROT_NONE);
+}
+)"}},
+      {Helper::Read, {"", R"(void read_all(const void* bytes, size_t size) {
+  for (size_t i = 0; i < size; ++i) (void)static_cast<const volatile char*>(bytes)[i];
+}
+)"}},
+      {Helper::SampleFile,
+       {"filesystem,fstream,string,string_view,unistd.h",
+        R"(// A temporary file. With no content, it does not exist yet.
+struct File {
+  explicit File(const char* name) : path(std::filesystem::temp_directory_path() / (name + std::to_string(getpid()))) {}
+  File(const char* name, std::string_view content) : File(name) { std::ofstream(path, std::ios::binary) << content; }
+  ~File() { std::filesystem::remove_all(path); }
+  std::string path;
+};
+)"}},
+      {Helper::FailingAllocation,
+       {"cerrno,new,utility", R"(// When this counts down to zero, that allocation fails.
+thread_local int allocations_left = 0;
+bool runs_out_of_memory() { return allocations_left > 0 && --allocations_left == 0; }
+
+// What the host allocates inside a callback does not count.
+struct HostAllocates {
+  ~HostAllocates() { allocations_left = saved; }
+  int saved = std::exchange(allocations_left, 0);
+};
+
+void* operator new(size_t size) {
+  if (void* memory = runs_out_of_memory() ? nullptr : operator new(size, std::nothrow)) return memory;
+  throw std::bad_alloc();
+}
+void* operator new[](size_t size) {
+  if (void* memory = runs_out_of_memory() ? nullptr : operator new[](size, std::nothrow)) return memory;
+  throw std::bad_alloc();
+}
+// Where tensors get their data.
+extern "C" int __interceptor_posix_memalign(void**, size_t, size_t);
+extern "C" int posix_memalign(void** memory, size_t alignment, size_t size) {
+  return runs_out_of_memory() ? ENOMEM : __interceptor_posix_memalign(memory, alignment, size);
+}
+)"}},
+      {Helper::GuardedStorage,
+       {"sanitizer/allocator_interface.h",
+        R"(// A prebuilt runtime has no sanitizer, so the data of each tensor ends at a guard page instead.
+extern "C" int posix_memalign(void** memory, size_t alignment, size_t size) {
+  *memory = lend<char>({}, (size + alignment - 1) / alignment * alignment);
+  return 0;
+}
+extern "C" void __interceptor_free(void*);
+extern "C" void free(void* memory) {
+  if (memory != nullptr && __sanitizer_get_ownership(memory)) __interceptor_free(memory);
+}
+)"}},
+      {Helper::Error, {"cstdlib", ""}}};
+  return texts.at(helper);
+}
+
+const Param* error_param(const Api& api) {
+  for (const Function& function : api.functions) {
+    if (function.result.source == Source::Error) return &function.result;
+    const auto found = std::ranges::find(function.params, Source::Error, &Param::source);
+    if (found != function.params.end()) return &*found;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+ReproducerSource::ReproducerSource(const Api& model, const ReproducerSetting& where,
+                                   const Finding& bug)
+    : api(model), setting(where), finding(bug) {
+  for (const char* taken :
+       {"api", "expect", "lend", "failed", "main", "size_t", "new", "class", "this", "template",
+        "delete", "operator", "private", "public", "namespace"}) {
+    names_[taken] = 1;
+  }
+}
+
+void ReproducerSource::open(const std::string& statement) {
+  const size_t start = body_.size();
+  line("{} {{", statement);
+  open_blocks_.emplace_back(start, body_.size());
+  indent_ += "  ";
+}
+
+void ReproducerSource::close(const std::string& otherwise) {
+  const auto [start, lines] = open_blocks_.back();
+  open_blocks_.pop_back();
+  indent_.resize(indent_.size() - 2);
+  const std::string inner = body_.substr(lines);
+  if (inner.empty()) {
+    body_.resize(start);
+    if (!otherwise.empty()) line("{};", otherwise);
+  } else if (std::ranges::count(inner, '\n') == 1) {
+    body_.replace(lines - 2, std::string::npos, std::string(trim(inner)) + "\n");
+  } else {
+    line("}}");
+  }
+}
+
+void ReproducerSource::blank_line() {
+  if (!body_.empty() && !body_.ends_with("\n\n")) body_ += '\n';
+}
+
+std::string ReproducerSource::name_for(std::string_view wish) {
+  const int count = ++names_[std::string(wish)];
+  return count == 1 ? std::string(wish) : name_for(fmt::format("{}_{}", wish, count));
+}
+
+void ReproducerSource::use(Helper helper) {
+  if (helper == Helper::GuardedStorage) helpers_.insert(Helper::Lend);
+  helpers_.insert(helper);
+}
+
+std::string ReproducerSource::callee(int function) {
+  functions_.insert(function);
+  return (api.functions[function].table_slot ? "api->" : "") + api.functions[function].name;
+}
+
+std::string ReproducerSource::call_on(int function, const std::string& handle) {
+  const Function& called = api.functions[function];
+  if (called.params.size() == 1) return fmt::format("{}({})", callee(function), handle);
+  std::string locals;
+  std::string result;
+  std::vector<std::string> arguments;
+  for (const Param& param : called.params) {
+    if (param.source == Source::Program) {
+      arguments.emplace_back("handle");
+    } else if (param.source == Source::Output || param.source == Source::Error) {
+      const Type& type = param.source == Source::Error ? param.type : param.type.element();
+      locals += fmt::format("  {} {}[{}]{{}};\n", writable(type), param.name,
+                            param.type.length.constant().value_or(1));
+      arguments.push_back(param.name);
+      if (param.source == Source::Output && result.empty()) result = param.name + "[0]";
+    } else {
+      arguments.emplace_back("{}");
+    }
+  }
+  const std::string call = fmt::format("{}({})", callee(function), fmt::join(arguments, ", "));
+  wrappers_[function] = fmt::format(
+      "template <typename Handle>\nauto call_{}(Handle handle) {{\n{}{}  return {};\n}}\n",
+      called.name, locals, result.empty() ? "" : "  (void)" + call + ";\n",
+      result.empty() ? call : result);
+  return fmt::format("call_{}({})", called.name, handle);
+}
+
+std::string ReproducerSource::release_statement(const MemoryRelease& how,
+                                                const std::string& pointer,
+                                                const std::string& allocator) {
+  if (how.by == MemoryRelease::By::Free) return fmt::format("std::free((void*){});", pointer);
+  if (how.by != MemoryRelease::By::Function) return "";
+  return fmt::format("{}({}{});", callee(how.function), allocator.empty() ? "" : allocator + ", ",
+                     pointer);
+}
+
+std::string ReproducerSource::error_helper() {
+  const ErrorChannel& channel = api.errors;
+  const Param* param = error_param(api);
+  const Type& type = param != nullptr ? param->type : api.functions[channel.poll].result.type;
+  std::string text =
+      param != nullptr
+          ? "template <typename Error>\nbool failed(Error error) {\n"
+          : fmt::format("bool failed() {{\n  const auto error = {}();\n", callee(channel.poll));
+  if (type.kind == Kind::Int) {
+    text += fmt::format("  if (error == {}) return false;\n", channel.success);
+  } else {
+    text += type.kind == Kind::String ? "  if (error == nullptr || *error == '\\0') return false;\n"
+                                      : "  if (error == nullptr) return false;\n";
+    if (const std::string release = release_statement(channel.release, "error"); !release.empty())
+      text += "  " + release + "\n";
+  }
+  if (channel.clear != kNone) text += fmt::format("  {}();\n", callee(channel.clear));
+  return text + "  return true;\n}\n";
+}
+
+std::string ReproducerSource::helpers() {
+  std::string text;
+  if (const std::optional<FunctionTable>& table = api.table) {
+    const std::string selection =
+        table->selector_slot ? fmt::format("->{}({})", table->selector, table->version) : "";
+    text += fmt::format("const auto* const api = {}(){};\n\n", table->entry, selection);
+  }
+  for (const Helper helper : helpers_)
+    text += (helper == Helper::Error ? error_helper() : text_of(helper).code) + std::string("\n");
+  for (const auto& [function, wrapper] : wrappers_) text += wrapper + "\n";
+  return text;
+}
+
+std::string ReproducerSource::includes() const {
+  std::set<std::string> system = {"cstddef", "cstdint", "cstdlib"};
+  for (const Helper helper : helpers_) {
+    for (const std::string_view header : split(text_of(helper).includes, ','))
+      system.emplace(header);
+  }
+  for (const auto& [use, header] : {std::pair("std::vector", "vector"),
+                                    {"std::thread", "thread"},
+                                    {"INFINITY", "cmath"},
+                                    {"NAN", "cmath"},
+                                    {"std::mem", "cstring"},
+                                    {"std::strlen", "cstring"},
+                                    {"std::string", "string"}}) {
+    if (body_.find(use) != std::string::npos) system.emplace(header);
+  }
+  std::vector<std::string> own = setting.headers;
+  const auto is_named = [&](int function) {
+    return std::ranges::count(own, api.functions[function].file) > 0;
+  };
+  if (std::ranges::all_of(functions_, is_named)) {
+    std::erase_if(own, [&](const std::string& header) {
+      return std::ranges::none_of(
+          functions_, [&](int function) { return api.functions[function].file == header; });
+    });
+  }
+  std::string text;
+  for (const std::string& header : system) text += fmt::format("#include <{}>\n", header);
+  text += "\n";
+  for (const std::string& header : own)
+    text += fmt::format("#include \"{}\"\n", fs::path(header).filename().string());
+  return text;
+}
+
+std::string c_string(std::string_view bytes) {
+  constexpr size_t kWidth = 96;
+  std::string text = "\"";
+  size_t line_start = 0;
+  for (const char c : bytes) {
+    if (text.size() - line_start > kWidth) {
+      text += "\"\n      \"";
+      line_start = text.size() - 7;
+    }
+    const auto byte = static_cast<unsigned char>(c);
+    if (c == '"' || c == '\\' || c == '\n') {
+      text += {'\\', c == '\n' ? 'n' : c};
+    } else {
+      // Octal, since a hexadecimal escape would swallow the digits that follow.
+      text += byte < ' ' || byte > '~' ? fmt::format("\\{:03o}", byte) : std::string{c};
+    }
+  }
+  return text + '"';
+}
+
+std::string comment_text(std::string_view text) {
+  std::string safe;
+  for (const char c : text) safe += c < ' ' || c > '~' || c == '\\' ? '?' : c;
+  return safe;
+}
+
+std::string writable(const Type& type) {
+  std::string_view text = type.c_type;
+  if (text.ends_with("const")) text.remove_suffix(5);
+  if (text.starts_with("const ") && text.find('*') == std::string_view::npos) text.remove_prefix(6);
+  std::string result(trim(text));
+  if (const size_t star = result.find(" *"); star != std::string::npos && result.ends_with('*'))
+    result.erase(star, 1);
+  return result;
+}
+
+}  // namespace bindsan

@@ -1,0 +1,54 @@
+// A fixture for tests that run `bindsan` as people do.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "harness/support/process.h"
+#include "regress/variants.h"
+
+namespace bindsan {
+
+using nlohmann::json;
+using Arguments = std::vector<std::string>;
+
+inline Arguments operator+(Arguments first, const Arguments& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+inline Arguments target(const std::string& binding, const std::string& variant) {
+  return {"--header", binding_header(binding), "--lib", variant_library(binding, variant)};
+}
+
+class CommandLine : public testing::Test {
+ protected:
+  static CommandResult bindsan(const Arguments& arguments) {
+    return run_command(Arguments{BINDSAN_BIN_FOLDER "/bindsan"} + arguments);
+  }
+
+  CommandResult fuzz(const Arguments& arguments, const char* programs = "3000") const {
+    return bindsan(Arguments{"fuzz", "--out", out, "--runs", programs, "--seed", "1"} + arguments);
+  }
+
+  json report() const { return json::parse(read_file(out / "findings.json")); }
+
+  std::vector<std::string> findings() const {
+    std::vector<std::string> names;
+    const json all = report();
+    for (const json& finding : all["findings"]) {
+      names.push_back(finding["kind"].get<std::string>() + " " +
+                      finding["function"].get<std::string>());
+    }
+    return names;
+  }
+
+  fs::path saved(const char* name, std::string_view content) const {
+    write_file(folder.path() / name, content);
+    return folder.path() / name;
+  }
+
+  TemporaryFolder folder;
+  const fs::path out = folder.path() / "a folder" / "out";
+};
+
+}  // namespace bindsan

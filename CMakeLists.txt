@@ -7,7 +7,9 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
-set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/bindsan")
+# For an installation inside the toolchain. Its clang adds the absolute path by itself.
+set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib" "$ORIGIN/..")
 
 # Sanitizers walk frame pointers for the stack of each allocation.
 add_compile_options(-Wall -Wextra -Wshadow -Werror -Wno-missing-field-initializers
@@ -15,9 +17,14 @@ add_compile_options(-Wall -Wextra -Wshadow -Werror -Wno-missing-field-initialize
 
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
+include(cmake/BindsanFuzz.cmake)
+set_property(GLOBAL PROPERTY BINDSAN_SOURCES "${PROJECT_SOURCE_DIR}")
 enable_testing()
 
 add_subdirectory(harness)
 add_subdirectory(fuzz)
-add_subdirectory(regress)
-add_subdirectory(bench/watch)
+if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(regress)
+  add_subdirectory(bench/watch)
+  include(cmake/Install.cmake)
+endif()

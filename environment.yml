@@ -15,6 +15,8 @@ dependencies:
   - ninja=1.13.2
   - ccache=4.14
   - shellcheck=0.11.0
+  - actionlint=1.7.12
+  - patchelf=0.19.2
   # Parses hosts' C# and Rust for `bindsan check`
   - ast-grep=0.41.0
   # Tensor runtimes

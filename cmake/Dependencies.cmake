@@ -1,6 +1,11 @@
+cmake_path(GET CMAKE_CXX_COMPILER PARENT_PATH compiler_folder)
+cmake_path(GET compiler_folder PARENT_PATH compiler_prefix)
+set(BINDSAN_TOOLCHAIN "${compiler_prefix}" CACHE PATH "The prefix made from environment.yml")
 if(NOT EXISTS "${BINDSAN_TOOLCHAIN}/bin/llvm-symbolizer")
-  message(FATAL_ERROR "BINDSAN_TOOLCHAIN does not name a toolchain. Build with ci/build.")
+  message(FATAL_ERROR "${BINDSAN_TOOLCHAIN} is not bindsan's toolchain. Use the clang++ of the "
+                      "folder that ci/setup prints, or build with ci/build.")
 endif()
+list(PREPEND CMAKE_PREFIX_PATH "${BINDSAN_TOOLCHAIN}")
 
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)

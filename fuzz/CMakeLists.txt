@@ -17,8 +17,10 @@ foreach(sanitizer address thread)
   add_dependencies(bindsan-worker ${worker})
 endforeach()
 
-add_executable(bindsan-fuzz libfuzzer_main.cc)
-target_link_libraries(bindsan-fuzz PRIVATE bindsan_generator bindsan_server)
+# An archive, since ci/oss-fuzz links it with another engine.
+bindsan_library(libfuzzer SOURCES libfuzzer_main.cc USES bindsan_generator bindsan_server)
+add_executable(bindsan-fuzz $<TARGET_OBJECTS:bindsan_libfuzzer>)
+target_link_libraries(bindsan-fuzz PRIVATE bindsan_libfuzzer)
 bindsan_link_executor(bindsan-fuzz address)
 target_link_options(bindsan-fuzz PRIVATE -fsanitize=fuzzer)
 

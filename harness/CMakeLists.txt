@@ -3,7 +3,7 @@ bindsan_library(support
   USES fmt::fmt Threads::Threads)
 set_property(SOURCE support/layout.cc PROPERTY COMPILE_DEFINITIONS
   BINDSAN_BUILD_FOLDER="${PROJECT_BINARY_DIR}"
-  BINDSAN_PROFILES_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/profiles"
+  BINDSAN_HARNESS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}"
   BINDSAN_TOOLCHAIN_FOLDER="${BINDSAN_TOOLCHAIN}")
 
 bindsan_library(api
@@ -88,3 +88,4 @@ set_property(SOURCE cli/main.cc report/sarif.cc PROPERTY COMPILE_DEFINITIONS
              BINDSAN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(bindsan PRIVATE bindsan_campaign bindsan_check bindsan_scan bindsan_watch CLI11::CLI11)
 add_dependencies(bindsan bindsan-worker)
+add_executable(bindsan::bindsan ALIAS bindsan)

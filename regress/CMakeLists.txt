@@ -76,4 +76,10 @@ bindsan_test(command-line-tests SOURCES command_line_test.cc continuous_use_test
 target_compile_definitions(command-line-tests PRIVATE BINDSAN_BIN_FOLDER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 add_dependencies(command-line-tests bindsan bindsan-fuzz bindsan-fuzz-default-target)
 
+add_test(NAME Installation.ExampleFuzzesItsBinding
+         COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/installation_test.sh" "${PROJECT_BINARY_DIR}" "${BINDSAN_TOOLCHAIN}")
+# Never built, but it tells clang-tidy how to compile the example.
+add_library(example_objects OBJECT EXCLUDE_FROM_ALL ../example/tiny.cc)
+target_link_libraries(example_objects PRIVATE libtorch)
+
 add_subdirectory(hosts)

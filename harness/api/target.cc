@@ -20,9 +20,14 @@ BINDSAN_PACKED(ProfileSource, r.name, r.text)
 Api Target::model() const { return build_api(declarations, parse_profile(profile), selection); }
 
 void save_target(const Target& target, const fs::path& path) {
-  write_file(path, pack(kTargetVersion, target.library, target.headers, target.profile,
-                        target.declarations, target.needs_thread_sanitizer, target.selection.only,
-                        target.selection.skip));
+  // A library in the file's own folder, or below it, can be moved along with it.
+  const fs::path relative =
+      fs::path(target.library).lexically_relative(fs::absolute(path).parent_path());
+  const bool is_below = !relative.empty() && *relative.begin() != "..";
+  write_file(path,
+             pack(kTargetVersion, is_below ? relative.string() : target.library, target.headers,
+                  target.profile, target.declarations, target.needs_thread_sanitizer,
+                  target.selection.only, target.selection.skip));
 }
 
 Target load_target(const fs::path& path) {
@@ -40,6 +45,7 @@ Target load_target(const fs::path& path) {
         "{}: not a target file of this bindsan; write one with 'bindsan scan --write-target'",
         path.string());
   }
+  target.library = fs::absolute(path).parent_path() / target.library;
   return target;
 }
 

@@ -2,7 +2,5 @@ bindsan_library(check
   SOURCES check.cc csharp_imports.cc libtorch_version.cc linkage.cc rust_imports.cc
           signature.cc syntax.cc
   USES bindsan_scan bindsan_triage)
-set_property(SOURCE syntax.cc PROPERTY COMPILE_DEFINITIONS
-  BINDSAN_RULES_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/rules")
 
 bindsan_test(check_test SOURCES check_test.cc USES bindsan_check)

@@ -71,7 +71,7 @@ std::vector<SyntaxNode> match_syntax(std::string_view rules, const std::vector<f
   }
   const CommandResult result = run_command(
       {toolchain_folder() / "bin/ast-grep", "scan", "--json=stream", "--no-ignore=vcs",
-       "--no-ignore=dot", "--rule", fs::path(BINDSAN_RULES_FOLDER) / rules, copies.path()});
+       "--no-ignore=dot", "--rule", data_folder() / "check/rules" / rules, copies.path()});
   if (result.exit_code != 0) throw std::runtime_error("ast-grep failed: " + result.errors);
 
   std::vector<SyntaxNode> matches;

@@ -55,7 +55,7 @@ constexpr BindsanHooks kHooks = {
 Runtime::Runtime(const Api& api, const std::string& library) {
   operators().reserve(kMostOperators);
   if (api.runtime.empty()) return;
-  void* plugin = open_library(runtime_plugin(api.runtime), /*allows_unresolved=*/false);
+  void* plugin = open_library(runtime_plugin(api.runtime, library), /*allows_unresolved=*/false);
   auto* start =
       reinterpret_cast<decltype(&bindsan_start_runtime)>(dlsym(plugin, "bindsan_start_runtime"));
   if (const char* problem = start(&kHooks, &plugin_)) throw InputError("{}: {}", library, problem);

@@ -103,7 +103,7 @@ const char* bindsan_start_runtime(const BindsanHooks* host_hooks, BindsanRuntime
   constexpr int kBelowMinorVersion = 48;
   if (aoti_torch_abi_version() >> kBelowMinorVersion != TORCH_ABI_VERSION >> kBelowMinorVersion) {
     return "it loads another version of libtorch than " TORCH_VERSION
-           ", which bindsan was built for";
+           ", which bindsan's plug-in was built for; see LIBTORCH of bindsan_fuzz() in CMake";
   }
   hooks = host_hooks;
   // An error costs 1,500 us with a back-trace, and 18 us without.

@@ -9,7 +9,6 @@ add_library(bindsan-watch MODULE
   preload/site.cc preload/trampoline.S preload/watcher.cc ../api/expression.cc)
 set_property(SOURCE preload/trampoline.S PROPERTY LANGUAGE C)
 set_property(SOURCE preload/trampoline.S PROPERTY COMPILE_OPTIONS -xassembler-with-cpp)
-set_property(TARGET bindsan-watch PROPERTY LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/watch")
 target_compile_options(bindsan-watch PRIVATE -ffunction-sections -fdata-sections)
 target_link_libraries(bindsan-watch PRIVATE bindsan_watch_protocol fmt::fmt-header-only)
 target_link_options(bindsan-watch PRIVATE -static-libstdc++ LINKER:--gc-sections,-z,defs,-z,now
@@ -19,8 +18,6 @@ bindsan_library(watch
   SOURCES explanation.cc host_process.cc perf_map.cc planner.cc recording.cc rust_name.cc
           stubs.cc supervisor.cc watch.cc
   USES bindsan_report bindsan_scan bindsan_watch_protocol)
-set_property(SOURCE stubs.cc PROPERTY COMPILE_DEFINITIONS
-  BINDSAN_WATCH_PRELOAD="$<TARGET_FILE:bindsan-watch>")
 add_dependencies(bindsan_watch bindsan-watch)
 
 bindsan_test(frame_names_test SOURCES perf_map_test.cc rust_name_test.cc USES bindsan_watch)

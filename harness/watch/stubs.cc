@@ -54,7 +54,7 @@ std::string prepended(const char* variable, const std::string& value) {
 
 std::vector<std::string> preload_environment(const Plan& plan) {
   const fs::path stubs = stubs_library(plan);
-  const fs::path watcher = BINDSAN_WATCH_PRELOAD;
+  const fs::path watcher = own_library("watch");
   const auto pair = [](const fs::path& a, const fs::path& b) {
     return a.string() + ":" + b.string();
   };

@@ -1,0 +1,23 @@
+# harness/support/layout.cc finds these parts again.
+install(TARGETS bindsan EXPORT bindsanTargets DESTINATION bin)
+install(TARGETS bindsan-fuzz DESTINATION bin)
+install(TARGETS bindsan-worker-address bindsan-worker-thread DESTINATION libexec)
+install(TARGETS bindsan-libtorch bindsan-onnxruntime bindsan-watch DESTINATION lib/bindsan)
+install(DIRECTORY harness/profiles DESTINATION share/bindsan/harness)
+install(DIRECTORY harness/check/rules DESTINATION share/bindsan/harness/check)
+install(FILES harness/runtime/libtorch_plugin.cc harness/runtime/plugin.h
+        DESTINATION share/bindsan/harness/runtime)
+install(FILES environment.yml DESTINATION share/bindsan)
+install(DIRECTORY docs example DESTINATION share/doc/bindsan)
+install(FILES CHANGELOG.md LICENSE README.md DESTINATION share/doc/bindsan)
+
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(bindsanConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+install(EXPORT bindsanTargets NAMESPACE bindsan:: DESTINATION lib/cmake/bindsan)
+install(FILES cmake/bindsanConfig.cmake cmake/BindsanFuzz.cmake
+              "${PROJECT_BINARY_DIR}/bindsanConfigVersion.cmake"
+        DESTINATION lib/cmake/bindsan)
+
+set(CPACK_GENERATOR TGZ)
+set(CPACK_STRIP_FILES OFF)
+include(CPack)

@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# installation_test.sh BUILD TOOLCHAIN: installs bindsan, moves it, and has the example project
+# fuzz its own binding with it.
+set -euo pipefail
+export PATH=$2/bin:$PATH
+folder=$(mktemp -d)
+trap 'rm -rf "$folder"' EXIT
+export XDG_CACHE_HOME=$folder/cache
+
+cmake --install "$1" --prefix "$folder/first" >/dev/null
+prefix="$folder/moved here"
+mv "$folder/first" "$prefix"
+cd "$folder"
+CXX=clang++ cmake -S "$prefix/share/doc/bindsan/example" -B build -G Ninja \
+  -DCMAKE_PREFIX_PATH="$prefix;$2"
+cmake --build build
+
+ctest --test-dir build --output-on-failure --no-tests=error -R tiny.replay
+ctest --test-dir build --output-on-failure -R tiny.fuzz >log || true
+cat log
+grep -q '^exception-escape in tiny_matmul  \[binding' log
+test "$(grep -c '  \[binding, ' log)" = 1
+test -d "$XDG_CACHE_HOME/bindsan"

@@ -28,6 +28,12 @@ function(bindsan_fuzz target)
     target_compile_features(${target}-bindsan-libtorch PRIVATE cxx_std_20)
     target_compile_options(${target}-bindsan-libtorch PRIVATE ${gcc_names})
     target_link_libraries(${target}-bindsan-libtorch PRIVATE ${arg_LIBTORCH})
+    # The toolchain's libtorch comes first among system headers, and must not hide this one.
+    foreach(user ${target} ${target}-bindsan-libtorch)
+      set_property(TARGET ${user} PROPERTY NO_SYSTEM_FROM_IMPORTED ON)
+      target_compile_options(${user} PRIVATE --system-header-prefix=ATen/
+                             --system-header-prefix=c10/ --system-header-prefix=torch/)
+    endforeach()
     # bindsan looks for it beside the library, under the library's name.
     set_target_properties(${target}-bindsan-libtorch PROPERTIES PREFIX "" SUFFIX ".so"
       LIBRARY_OUTPUT_DIRECTORY "$<TARGET_FILE_DIR:${target}>"

@@ -203,16 +203,19 @@ std::string ReproducerSource::error_helper() {
       param != nullptr
           ? "template <typename Error>\nbool failed(Error error) {\n"
           : fmt::format("bool failed() {{\n  const auto error = {}();\n", callee(channel.poll));
-  if (type.kind == Kind::Int) {
-    text += fmt::format("  if (error == {}) return false;\n", channel.success);
-  } else {
-    text += type.kind == Kind::String ? "  if (error == nullptr || *error == '\\0') return false;\n"
-                                      : "  if (error == nullptr) return false;\n";
-    if (const std::string release = release_statement(channel.release, "error"); !release.empty())
-      text += "  " + release + "\n";
+  std::string is_error = fmt::format("error != {}", channel.success);
+  std::string cleanup;
+  if (type.kind != Kind::Int) {
+    is_error =
+        type.kind == Kind::String ? "error != nullptr && *error != '\\0'" : "error != nullptr";
+    const std::string release = release_statement(channel.release, "error");
+    if (!release.empty()) cleanup = "  " + release + "\n";
   }
-  if (channel.clear != kNone) text += fmt::format("  {}();\n", callee(channel.clear));
-  return text + "  return true;\n}\n";
+  if (channel.clear != kNone) cleanup += fmt::format("  {}();\n", callee(channel.clear));
+  if (cleanup.empty()) return fmt::format("{}  return {};\n}}\n", text, is_error);
+  return fmt::format(
+      "{}  const bool is_error = {};\n  if (!is_error) return false;\n{}  return true;\n}}\n", text,
+      is_error, cleanup);
 }
 
 std::string ReproducerSource::helpers() {

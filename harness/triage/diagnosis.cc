@@ -177,7 +177,7 @@ class Diagnoser {
     const auto is_source = [&](const Frame& frame) {
       return frame.line != 0 && is_in_binding(frame) && !frame.file.starts_with(toolchain) &&
              !frame.file.starts_with("/usr/") &&
-             frame.file.find("/include/torch/") == std::string::npos;
+             !mentions_any(frame.file, {"/include/torch/", "/include/ATen/", "/include/c10/"});
     };
     for (const Stack& stack : stacks_) {
       // A later call that trips over the culprit's mistake is not the place to look.

@@ -43,7 +43,8 @@ target_link_libraries(bindsan-libtorch PRIVATE libtorch)
 bindsan_library(onnx_models SOURCES runtime/onnx_models.cc)
 set_property(TARGET bindsan_onnx_models PROPERTY POSITION_INDEPENDENT_CODE ON)
 add_library(bindsan-onnxruntime MODULE runtime/onnxruntime_plugin.cc)
-target_link_libraries(bindsan-onnxruntime PRIVATE bindsan_onnx_models)
+target_include_directories(bindsan-onnxruntime SYSTEM PRIVATE "${ONNXRUNTIME_INCLUDE}")
+target_link_libraries(bindsan-onnxruntime PRIVATE bindsan_onnx_models ${CMAKE_DL_LIBS})
 
 bindsan_library(worker
   SOURCES worker/protocol.cc worker/sanitizer_report.cc worker/worker.cc

@@ -116,6 +116,27 @@ TEST_F(CommandLine, FuzzesLibtorchsOwnShim) {
   EXPECT_THAT(findings(), Contains("exception-escape aoti_torch_print_tensor_handle"));
 }
 
+TEST_F(CommandLine, CrashOnWhatAFailedCallLeftIsBlamedOnThatCall) {
+  // The result is too large to allocate, and `out` keeps its shape all the same.
+  const fs::path program = saved("resize.bsan", R"(
+    a = aoti_torch_aten_full([100000, 1], 1, float32, null, null, null)
+    b = aoti_torch_aten_full([1, 100000], 1, float32, null, null, null)
+    out = aoti_torch_empty_strided([1], [1], float32, cpu)
+    aoti_torch_cpu_mm_out(out, a, b)
+    aoti_torch_zero_(out))");
+  bindsan({"replay", "--profile", "aoti", "--out", out, program});
+  EXPECT_THAT(findings(), testing::ElementsAre("corrupt-tensor-on-error aoti_torch_cpu_mm_out"));
+}
+
+TEST_F(CommandLine, OnnxRuntimeAlwaysHasAnEnvironment) {
+  // It logs the second entry, which aborts with no environment.
+  const fs::path program = saved("log.bsan", R"(
+    options = CreateRunOptions()
+    AddRunConfigEntry(options, "a", "1")
+    AddRunConfigEntry(options, "a", "1"))");
+  EXPECT_EQ(bindsan({"replay", "--profile", "onnxruntime", "--out", out, program}).exit_code, 0);
+}
+
 TEST_F(CommandLine, RunsASessionOfOnnxRuntime) {
   const fs::path program = saved("run.bsan", R"(
     env = CreateEnv(ORT_LOGGING_LEVEL_FATAL, "a")

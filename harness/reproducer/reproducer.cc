@@ -58,8 +58,10 @@ std::string write_reproducer(const Api& api, const ReproducerSetting& setting,
   if (finding.kind == kinds::kHang) system_includes = "#include <unistd.h>\n";
   return fmt::format(
       R"({}{}{}{}
-// Runtimes keep memory until the process ends.
-extern "C" const char* __asan_default_options() {{ return "detect_leaks=0:allocator_may_return_null=1"; }}
+// Runtimes keep memory until the process ends, and a huge request fails as on a small machine.
+extern "C" const char* __asan_default_options() {{
+  return "detect_leaks=0:allocator_may_return_null=1:max_allocation_size_mb=128{}";
+}}
 {}
 {}void reproduce({}) {{
   {}
@@ -69,6 +71,10 @@ int main() {{
 {}}}
 )",
       heading(finding), build_advice(finding, setting), system_includes, source.includes(),
+      // Which way a kernel goes may depend on the data of a new tensor, which bindsan zeroes.
+      finding.blame == Blame::Runtime || finding.kind == kinds::kExceptionEscape
+          ? ":malloc_fill_byte=0"
+          : "",
       finding.kind == kinds::kUndefinedBehaviour
           ? "extern \"C\" const char* __ubsan_default_options() { return \"halt_on_error=1\"; }\n"
           : "",

@@ -82,9 +82,10 @@ extern "C" int posix_memalign(void** memory, size_t alignment, size_t size) {
 }
 )"}},
       {Helper::GuardedStorage,
-       {"sanitizer/allocator_interface.h",
+       {"cerrno,sanitizer/allocator_interface.h",
         R"(// A prebuilt runtime has no sanitizer, so the data of each tensor ends at a guard page instead.
 extern "C" int posix_memalign(void** memory, size_t alignment, size_t size) {
+  if (size > 16 << 20) return ENOMEM;
   *memory = lend<char>({}, (size + alignment - 1) / alignment * alignment);
   return 0;
 }

@@ -21,7 +21,7 @@ int lifetime_culprit(const Api& api, const Program& program, const Fault& fault)
       fault.kind == kinds::kUseAfterFree || fault.kind == kinds::kDoubleFree ||
       fault.kind == kinds::kInvalidAccess || fault.kind == kinds::kNullDereference;
   if (!is_of_lifetime || fault.breaks_contract || fault.out_of_memory ||
-      std::ranges::any_of(calls, &Call::misuse)) {
+      fails_an_allocation(program) || std::ranges::any_of(calls, &Call::misuse)) {
     return kNone;
   }
   const int end = fault.call == kNone ? static_cast<int>(calls.size()) : fault.call;
@@ -52,6 +52,25 @@ Program with_reads(const Api& api, const Program& program, int end) {
     }
   }
   return result;
+}
+
+void attribute_to_failed_call(const Api& api, const Program& program, const Runner& run,
+                              Fault& fault) {
+  if (!is_stray_access(fault.kind) || fault.out_of_memory || fault.call < 1) return;
+  Program before = program;
+  before.calls.resize(fault.call);
+  const std::vector<CallRecord> records = run(before).calls;
+  for (int i = std::min<int>(fault.call, std::ssize(records)) - 1; i >= 0; --i) {
+    const Call& call = program.calls[i];
+    if (records[i].outcome != Outcome::Error || call.misuse) continue;
+    Program without = program;
+    without.calls.erase(without.calls.begin() + i);
+    if (!validate(api, without).empty() || run(without).is_fatal) continue;
+    fault.kind = kinds::kCorruptTensorOnError;
+    fault.function = call.function;
+    fault.summary = "fails, and leaves a tensor whose elements lie outside its memory";
+    return;
+  }
 }
 
 bool may_be_lifetime_bug(const Api& api, const Program& program, const Fault& fault) {

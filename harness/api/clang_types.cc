@@ -195,7 +195,8 @@ CType describe(CXType type, CXCursor declarer, int record_depth) {
     out.members.push_back({.type = describe(pointee, declarer, record_depth),
                            .value = std::max(clang_getArraySize(type), 0LL)});
   } else if (out.kind == CType::Kind::Function) {
-    describe_signature(out, type, declarer, record_depth);
+    // Structs of function pointers name one another, and spelling those out again takes megabytes.
+    describe_signature(out, type, declarer, record_depth == 0 ? 0 : kDeepestRecord);
   } else if (out.kind == CType::Kind::Record) {
     describe_fields(out, canonical, record_depth);
   } else if (type.kind == CXType_Enum) {

@@ -108,6 +108,13 @@ TEST(Profile, EachBuiltInOneIsValidAndShort) {
   EXPECT_THAT([] { read_profile("torch"); }, IsRefusedWith("torchsharp"));
 }
 
+TEST(Profile, CannotBeEmpty) {
+  const TemporaryFolder folder;
+  write_file(folder.path() / "a.toml", "\r\n");
+  EXPECT_THAT([&] { read_profile(folder.path() / "a.toml"); },
+              IsRefusedWith("a.toml: the profile is empty"));
+}
+
 TEST(Profile, CannotExtendItself) {
   const TemporaryFolder folder;
   write_file(folder.path() / "a.toml", "extends = 'a.toml'");

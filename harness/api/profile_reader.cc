@@ -256,6 +256,9 @@ std::vector<ProfileSource> read_profile(const std::string& name_or_path) {
     const fs::path path = locate(name, folder);
     require_file(path, "profile");
     sources.insert(sources.begin(), {.name = path, .text = read_file(path, kLargestProfile)});
+    // As a failed save leaves it. With no conventions, every error would look like a bug.
+    if (trim(sources.front().text).empty())
+      throw InputError("{}: the profile is empty", path.string());
     name = parse_profile({sources.front()}).general.text("extends");
     folder = path.parent_path();
   }

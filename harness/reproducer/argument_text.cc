@@ -224,9 +224,10 @@ std::string ArgumentText::array(size_t index, const Type& type, const Value& val
                                  .dtype;
   std::vector<std::string> items;
   items.reserve(value.items.size());
-  for (const Value& item : value.items)
+  for (const Value& item : value.items) {
     items.push_back(dtype != nullptr ? components(*dtype, item.real)
                                      : this->value(index, type.element(), item));
+  }
   if (type.length.from == Length::From::Terminator) items.emplace_back("{}");
   const std::string element = dtype != nullptr ? component_type(*dtype) : writable(type.element());
   const std::string list = fmt::to_string(fmt::join(items, ", "));

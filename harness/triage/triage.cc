@@ -108,7 +108,7 @@ Finding Triage::conclude(Worker& worker, const Evidence& evidence, bool is_minim
   Fault fault = evidence.execution.fault.value();
   const bool is_early_deleter = fault.kind == kinds::kUseAfterFree && fault.breaks_contract;
   if (is_minimal) attribute_lifetime_bug(target_.api(), evidence.program, fault);
-  if (fault.memory != Memory::Argument && identify(fault).blame == Blame::Runtime) {
+  if (identify(fault).blame == Blame::Runtime) {
     attribute_to_failed_call(
         target_.api(), evidence.program,
         [&](const Program& program) { return run_fresh(worker, program); }, fault);

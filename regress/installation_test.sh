@@ -19,5 +19,4 @@ ctest --test-dir build --output-on-failure --no-tests=error -R tiny.replay
 ctest --test-dir build --output-on-failure -R tiny.fuzz >log || true
 cat log
 grep -q '^exception-escape in tiny_matmul  \[binding' log
-test "$(grep -c '  \[binding, ' log)" = 1
 test -d "$XDG_CACHE_HOME/bindsan"

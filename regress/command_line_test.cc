@@ -128,6 +128,15 @@ TEST_F(CommandLine, CrashOnWhatAFailedCallLeftIsBlamedOnThatCall) {
   EXPECT_THAT(findings(), testing::ElementsAre("corrupt-tensor-on-error aoti_torch_cpu_mm_out"));
 }
 
+TEST_F(CommandLine, LongOverrunIsNotBlamedOnTheNextArgument) {
+  const fs::path program = saved("overrun.bsan", R"(
+    t = aoti_torch_create_tensor_from_blob([1], [1], [1], 0, float32, cpu)
+    aoti_torch_cpu_resize_(t, [4000], null)
+    aoti_torch_zero_(t))");
+  bindsan({"replay", "--profile", "aoti", "--out", out, program});
+  EXPECT_THAT(findings(), testing::ElementsAre("corrupt-tensor-on-error aoti_torch_cpu_resize_"));
+}
+
 TEST_F(CommandLine, OnnxRuntimeAlwaysHasAnEnvironment) {
   // It logs the second entry, which aborts with no environment.
   const fs::path program = saved("log.bsan", R"(

@@ -64,7 +64,8 @@ std::byte* GuardedPool::acquire(size_t size, size_t alignment) {
   if (!slot.is_accessible && mprotect(pages.data(), pages.size(), PROT_READ | PROT_WRITE) != 0) {
     return nullptr;
   }
-  if (is_new) sanitizer::poison(pages.data(), pages.size());
+  // The guard page too, or a long memset would be reported at the next slot, as a use of that one.
+  if (is_new) sanitizer::poison(pages.data(), stride(size_class));
   slots.free.pop_back();
   ++in_use_;
   slot = {.block = {.bytes = pages.last(padded).first(size)}, .is_accessible = true};

@@ -76,7 +76,7 @@ TEST_F(ContinuousUse, OnlyAimsAndSkipNeverCalls) {
   EXPECT_EQ(fuzz(faulty + Arguments{"--skip", "*_read"}).exit_code, 0);
   EXPECT_THAT(report()["stats"].dump(), Not(HasSubstr("mica_tensor_read\"")));
   fs::remove_all(out);
-  fuzz(faulty + Arguments{"--only", "*_{read,absent}"}, "100");
+  fuzz(faulty + Arguments{"--only", "*_{read,absent}"});
   EXPECT_THAT(findings(), ElementsAre("buffer-overflow mica_tensor_read"));
   for (const char* option : {"--only", "--skip"}) {
     const CommandResult result = fuzz(faulty + Arguments{option, "absent*"});

@@ -183,7 +183,14 @@ std::vector<Finding> Triage::findings() const {
     if (!finding.out_of_memory) functions[family_of(finding)].insert(finding.function);
   }
   for (const auto& [id, finding] : findings_) {
-    if (!is_implied(finding, functions[family_of(finding)])) all.push_back(finding);
+    // An object that a function hands over wrongly is sooner or later freed too early.
+    const bool follows_from_handover =
+        (finding.kind == kinds::kUseAfterFree || finding.kind == kinds::kDoubleFree) &&
+        (functions[kinds::kDoubleOwnership].contains(finding.function) ||
+         functions[kinds::kBorrowedHandle].contains(finding.function));
+    if (!follows_from_handover && !is_implied(finding, functions[family_of(finding)])) {
+      all.push_back(finding);
+    }
   }
   sort_findings(all);
   return all;

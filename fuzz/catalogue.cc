@@ -19,10 +19,8 @@ Catalogue::Catalogue(const Api& api) : handles(api.handles.size()) {
       add_once(handles[type.handle].users, index);
       needs_handle = needs_handle || !type.nullable;
     });
-    for (size_t i = 0; i <= function.single_results.size(); ++i) {
-      const HandleResult* result = function.handle_result(i);
-      if (result == nullptr) continue;
-      ForHandle& lists = handles[result->handle];
+    for (const HandleResult& result : function.handle_results()) {
+      ForHandle& lists = handles[result.handle];
       if (function.makes == Makes::Undefined) {
         add_once(lists.undefined_makers, index);
         continue;

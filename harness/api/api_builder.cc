@@ -294,12 +294,11 @@ class Builder {
       known = made.size();
       for (const Function& function : api_.functions) {
         if (!function.is_callable() || missing_input(function, made) != nullptr) continue;
-        for (size_t i = 0; i <= function.single_results.size(); ++i) {
-          const HandleResult* result = function.handle_result(i);
+        for (const HandleResult& result : function.handle_results()) {
           const auto is_same = [&](const HandleResult& other) {
-            return other.handle == result->handle && other.variant == result->variant;
+            return other.handle == result.handle && other.variant == result.variant;
           };
-          if (result != nullptr && std::ranges::none_of(made, is_same)) made.push_back(*result);
+          if (std::ranges::none_of(made, is_same)) made.push_back(result);
         }
       }
     }

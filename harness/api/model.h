@@ -233,6 +233,12 @@ struct Function {
   std::optional<HandleResult> listed_results;
 
   bool is_callable() const { return skip_reason.empty(); }
+  // The single results, then the listed one.
+  std::vector<HandleResult> handle_results() const {
+    std::vector<HandleResult> all = single_results;
+    if (listed_results) all.push_back(*listed_results);
+    return all;
+  }
   // Null if the call has no such result.
   const HandleResult* handle_result(size_t index) const {
     if (index < single_results.size()) return &single_results[index];

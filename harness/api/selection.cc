@@ -41,9 +41,8 @@ void aim_at_selected(Api& api, const std::vector<std::string>& patterns) {
   for (Function& function : api.functions) function.is_aimed = pattern.matches(function.name);
   // A release function is tested by whatever makes its handle.
   for (Function& function : api.functions) {
-    for (size_t i = 0; i <= function.single_results.size(); ++i) {
-      const HandleResult* result = function.handle_result(i);
-      const int release = result == nullptr ? kNone : api.handles[result->handle].release;
+    for (const HandleResult& result : function.handle_results()) {
+      const int release = api.handles[result.handle].release;
       if (release != kNone && pattern.matches(api.functions[release].name))
         function.is_aimed = true;
     }

@@ -21,13 +21,10 @@ Api Target::model() const { return build_api(declarations, parse_profile(profile
 
 void save_target(const Target& target, const fs::path& path) {
   // A library in the file's own folder, or below it, can be moved along with it.
-  const fs::path relative =
-      fs::path(target.library).lexically_relative(fs::absolute(path).parent_path());
-  const bool is_below = !relative.empty() && *relative.begin() != "..";
+  const std::string library = relative_if_below(target.library, fs::absolute(path).parent_path());
   write_file(path,
-             pack(kTargetVersion, is_below ? relative.string() : target.library, target.headers,
-                  target.profile, target.declarations, target.needs_thread_sanitizer,
-                  target.selection.only, target.selection.skip));
+             pack(kTargetVersion, library, target.headers, target.profile, target.declarations,
+                  target.needs_thread_sanitizer, target.selection.only, target.selection.skip));
 }
 
 Target load_target(const fs::path& path) {

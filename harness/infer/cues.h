@@ -7,7 +7,7 @@
 
 namespace bindsan {
 
-// The lower-case words of an identifier in any style: "THSTensor_getItem2" has ths, tensor, get
+// The lower-case words of an identifier in any style: "NNTensor_getItem2" has nn, tensor, get
 // and item2.
 std::vector<std::string> words_of(std::string_view identifier);
 

@@ -9,10 +9,9 @@ namespace bindsan {
 namespace {
 
 std::string uri_of(const fs::path& file, const fs::path& root) {
-  const fs::path relative = file.is_relative() ? file : file.lexically_relative(root);
-  const bool is_inside = !relative.empty() && *relative.begin() != "..";
-  std::string uri = is_inside || file.is_relative() ? "" : "file://";
-  for (const unsigned char c : (is_inside ? relative : file).lexically_normal().string()) {
+  const fs::path path = relative_if_below(file, root).lexically_normal();
+  std::string uri = path.is_relative() ? "" : "file://";
+  for (const unsigned char c : path.string()) {
     const bool is_plain = std::isalnum(c) != 0 || c == '/' || c == '.' || c == '_' || c == '-';
     uri += is_plain ? std::string(1, static_cast<char>(c)) : fmt::format("%{:02X}", c);
   }

@@ -64,6 +64,11 @@ std::vector<fs::path> list_files(const fs::path& path, std::string_view extensio
   return files;
 }
 
+fs::path relative_if_below(const fs::path& file, const fs::path& folder) {
+  const fs::path relative = file.lexically_relative(folder);
+  return relative.empty() || *relative.begin() == ".." ? file : relative;
+}
+
 TemporaryFolder::TemporaryFolder() {
   std::string name = fs::absolute(fs::temp_directory_path() / "bindsan-XXXXXX");
   check_system_call(mkdtemp(name.data()) != nullptr ? 0 : -1, "cannot make a temporary folder");

@@ -23,6 +23,9 @@ void write_file(const fs::path& path, std::string_view content);
 // `path` itself, or if it is a folder, the files below it with that extension, sorted.
 std::vector<fs::path> list_files(const fs::path& path, std::string_view extension);
 
+// `file` relative to `folder` if it lies below it, and otherwise as it is. Reads nothing.
+fs::path relative_if_below(const fs::path& file, const fs::path& folder);
+
 // A new empty folder, removed with its content on destruction.
 class TemporaryFolder {
  public:

@@ -26,8 +26,18 @@ std::string family_of(const Finding& finding) {
   return is_leak(finding.kind) ? kinds::kLeak : finding.kind;
 }
 
-// Whether a finding only repeats others of its kind, which are in the functions `at_fault`.
-bool is_implied(const Finding& finding, const std::set<std::string>& at_fault) {
+// The functions at fault without a failed allocation, by family.
+using Culprits = std::map<std::string, std::set<std::string>>;
+
+// Whether a finding only repeats others.
+bool is_implied(const Finding& finding, Culprits& culprits) {
+  // An object that a function hands over wrongly is sooner or later freed too early.
+  if ((finding.kind == kinds::kUseAfterFree || finding.kind == kinds::kDoubleFree) &&
+      (culprits[kinds::kDoubleOwnership].contains(finding.function) ||
+       culprits[kinds::kBorrowedHandle].contains(finding.function))) {
+    return true;
+  }
+  const std::set<std::string>& at_fault = culprits[family_of(finding)];
   // A function that throws or leaks on any error does so without memory too.
   if (finding.out_of_memory) {
     return at_fault.contains(finding.function) &&
@@ -178,19 +188,12 @@ std::vector<Finding> Triage::findings() const {
   const std::scoped_lock lock(mutex_);
   std::vector<Finding> all;
   all.reserve(findings_.size());
-  std::map<std::string, std::set<std::string>> functions;
+  Culprits culprits;
   for (const auto& [id, finding] : findings_) {
-    if (!finding.out_of_memory) functions[family_of(finding)].insert(finding.function);
+    if (!finding.out_of_memory) culprits[family_of(finding)].insert(finding.function);
   }
   for (const auto& [id, finding] : findings_) {
-    // An object that a function hands over wrongly is sooner or later freed too early.
-    const bool follows_from_handover =
-        (finding.kind == kinds::kUseAfterFree || finding.kind == kinds::kDoubleFree) &&
-        (functions[kinds::kDoubleOwnership].contains(finding.function) ||
-         functions[kinds::kBorrowedHandle].contains(finding.function));
-    if (!follows_from_handover && !is_implied(finding, functions[family_of(finding)])) {
-      all.push_back(finding);
-    }
+    if (!is_implied(finding, culprits)) all.push_back(finding);
   }
   sort_findings(all);
   return all;

@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.28)
+cmake_minimum_required(VERSION 3.25)
 project(bindsan VERSION 0.1.0 LANGUAGES C CXX)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -12,8 +12,9 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/bindsan")
 set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib" "$ORIGIN/..")
 
 # Sanitizers walk frame pointers for the stack of each allocation.
-add_compile_options(-Wall -Wextra -Wshadow -Werror -Wno-missing-field-initializers
-                    -fno-omit-frame-pointer)
+set(host_flags -Wall -Wextra -Werror -Wno-missing-field-initializers -fno-omit-frame-pointer)
+add_compile_options("$<$<NOT:$<COMPILE_LANGUAGE:CUDA>>:${host_flags}>"
+                    $<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wshadow>)
 
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
@@ -22,9 +23,16 @@ set_property(GLOBAL PROPERTY BINDSAN_SOURCES "${PROJECT_SOURCE_DIR}")
 enable_testing()
 
 add_subdirectory(harness)
+if(BINDSAN_CUDA_LIBTORCH)
+  include(regress/Variants.cmake)
+  add_subdirectory(regress/cuda)
+  add_subdirectory(bench/forward)
+  return()
+endif()
 add_subdirectory(fuzz)
 if(PROJECT_IS_TOP_LEVEL)
   add_subdirectory(regress)
+  add_subdirectory(bench/forward)
   add_subdirectory(bench/watch)
   include(cmake/Install.cmake)
 endif()

@@ -7,3 +7,6 @@ channels:
 dependencies:
   - clang-tools=22.1.0
   - clang=22.1.0 # For its built-in headers.
+  # The headers that the CUDA code includes.
+  - cuda-cudart-dev_linux-64=13.0.96
+  - cuda-crt-dev_linux-64=13.0.88

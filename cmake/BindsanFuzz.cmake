@@ -23,7 +23,8 @@ function(bindsan_fuzz target)
 
   if(arg_LIBTORCH)
     get_property(sources GLOBAL PROPERTY BINDSAN_SOURCES)
-    add_library(${target}-bindsan-libtorch MODULE "${sources}/harness/runtime/libtorch_plugin.cc")
+    add_library(${target}-bindsan-libtorch MODULE "${sources}/harness/runtime/libtorch_plugin.cc"
+                "${sources}/harness/runtime/libtorch_stand_in.cc")
     target_include_directories(${target}-bindsan-libtorch PRIVATE "${sources}")
     target_compile_features(${target}-bindsan-libtorch PRIVATE cxx_std_20)
     target_compile_options(${target}-bindsan-libtorch PRIVATE ${gcc_names})

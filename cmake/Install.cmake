@@ -1,11 +1,16 @@
 # harness/support/layout.cc finds these parts again.
 install(TARGETS bindsan EXPORT bindsanTargets DESTINATION bin)
-install(TARGETS bindsan-fuzz DESTINATION bin)
+install(TARGETS bindsan-bench bindsan-fuzz DESTINATION bin)
+install(TARGETS bindsan-bench-binding DESTINATION lib)
 install(TARGETS bindsan-worker-address bindsan-worker-thread DESTINATION libexec)
 install(TARGETS bindsan-libtorch bindsan-onnxruntime bindsan-watch DESTINATION lib/bindsan)
+if(TARGET bindsan-cuda)
+  install(TARGETS bindsan-cuda DESTINATION lib/bindsan)
+endif()
 install(DIRECTORY harness/profiles DESTINATION share/bindsan/harness)
 install(DIRECTORY harness/check/rules DESTINATION share/bindsan/harness/check)
-install(FILES harness/runtime/libtorch_plugin.cc harness/runtime/plugin.h
+install(FILES harness/runtime/libtorch_plugin.cc harness/runtime/libtorch_stand_in.cc
+              harness/runtime/plugin.h
         DESTINATION share/bindsan/harness/runtime)
 install(FILES environment.yml DESTINATION share/bindsan)
 install(DIRECTORY docs example DESTINATION share/doc/bindsan)

@@ -32,3 +32,12 @@ function(bindsan_test name)
   target_link_libraries(${name} PRIVATE ${arg_USES} GTest::gmock_main)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
 endfunction()
+
+# For sources that this build does not compile. It tells clang-tidy how it would.
+function(bindsan_lint_only source)
+  string(MAKE_C_IDENTIFIER "lint_${source}" name)
+  add_library(${name} OBJECT EXCLUDE_FROM_ALL ${source})
+  target_include_directories(${name} PRIVATE "${PROJECT_SOURCE_DIR}")
+  target_compile_definitions(${name} PRIVATE C10_CUDA_NO_CMAKE_CONFIGURE_FILE)
+  target_link_libraries(${name} PRIVATE libtorch)
+endfunction()

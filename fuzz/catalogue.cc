@@ -7,6 +7,19 @@ void add_once(std::vector<int>& list, int function) {
   if (list.empty() || list.back() != function) list.push_back(function);
 }
 
+bool is_mover(const Api& api, const Function& function) {
+  int handles = 0;
+  int devices = 0;
+  for (const Param& param : function.params) {
+    const Type& type = param.type;
+    if (param.source != Source::Program || type.kind == Kind::Bool) continue;
+    const bool is_device = type.kind == Kind::Code && api.code_sets[type.codes].cuda != kNone;
+    if (type.kind != Kind::Handle && !(is_device && type.values.empty())) return false;
+    ++(is_device ? devices : handles);
+  }
+  return handles == 1 && devices == 1;
+}
+
 }  // namespace
 
 Catalogue::Catalogue(const Api& api) : handles(api.handles.size()) {
@@ -29,6 +42,7 @@ Catalogue::Catalogue(const Api& api) : handles(api.handles.size()) {
       if (!needs_handle) add_once(lists.simple_makers, index);
       if (function.makes == Makes::Tensor) add_once(lists.tensor_makers, index);
       if (function.makes == Makes::Conversion) add_once(lists.converters, index);
+      if (is_mover(api, function)) add_once(lists.movers, index);
       if (function.makes == Makes::View) add_once(lists.view_makers, index);
     }
   }

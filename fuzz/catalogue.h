@@ -17,6 +17,8 @@ struct Catalogue {
     std::vector<int> view_makers;
     std::vector<int> undefined_makers;
     std::vector<int> converters;  // To another kind of tensor, such as a sparse one.
+    // They take a tensor, a device and nothing else but flags.
+    std::vector<int> movers;
   };
 
   explicit Catalogue(const Api& api);

@@ -37,6 +37,8 @@ Theme Draft::likeness_of(const Call& call) const {
     } else if (type.kind == Kind::Code && !value.is_null()) {
       const Dtype* dtype = api_.code_sets[type.codes].codes[value.integer].dtype;
       if (dtype != nullptr) likeness.dtype = dtype;
+      if (api_.code_sets[type.codes].cuda != kNone)
+        likeness.is_on_cuda = names_cuda(api_, type, value);
     }
   });
   return likeness;

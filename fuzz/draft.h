@@ -23,7 +23,8 @@ class Draft {
   const std::vector<Call>& calls() const { return program_.calls; }
   std::vector<int> variables_that_fit(const Type& type) const;
   std::vector<int> live_variables() const;
-  // The shape and dtype that a variable was made with, or that its first input was. It is a guess.
+  // The shape, dtype and device that a variable was made with, or that its first input was. It is a
+  // guess.
   const Theme& likeness(int variable) const { return likenesses_[variable]; }
 
   Program finish();

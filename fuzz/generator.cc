@@ -218,6 +218,7 @@ int Generator::handle(Context& context, const Type& type) {
       std::ranges::fill(context.theme.shape, likeness.shape.back());
     }
     if (likeness.dtype != nullptr) context.theme.dtype = likeness.dtype;
+    if (is_tensor) context.theme.is_on_cuda = likeness.is_on_cuda && api_.device != Device::Cpu;
     context.has_tensor = is_tensor;
   }
   return variable;
@@ -253,7 +254,13 @@ int Generator::tensor(Context& context, const Type& type) {
   if (context.theme.wildness > 0 && random_.percent(5)) form = TensorForm::Undefined;
   const bool is_first = !context.has_tensor;
   const Theme theme = theme_for_tensor(context, type);
-  const int variable = new_tensor(context, type, theme, context.form.value_or(form));
+  int variable = new_tensor(context, type, theme, context.form.value_or(form));
+  if (variable != kNone && theme.is_on_cuda && !context.draft.likeness(variable).is_on_cuda &&
+      context.form.value_or(form) != TensorForm::Undefined) {
+    const int moved = make_with(context, catalogue_.handles[type.handle].movers, type,
+                                {.theme = theme, .subject = variable});
+    if (moved != kNone) variable = moved;
+  }
   const std::vector<int>& converters = catalogue_.handles[type.handle].converters;
   if (variable == kNone || theme.conversion == 0 || converters.empty() ||
       random_.percent(is_first ? 15 : 50))

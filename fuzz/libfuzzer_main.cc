@@ -146,8 +146,8 @@ int LLVMFuzzerInitialize(int* argc, char*** argv) {
   }
   try {
     const Target loaded = load_target(target);
-    if (loaded.needs_thread_sanitizer) {
-      throw InputError("{}: is built with ThreadSanitizer, which only bindsan fuzz can run",
+    if (loaded.needs_thread_sanitizer || is_gpu(loaded.device)) {
+      throw InputError("{}: only bindsan fuzz can run it with ThreadSanitizer or on a GPU",
                        loaded.library);
     }
     fuzzer.emplace(loaded, misuse);

@@ -5,6 +5,7 @@
 
 #include "fuzz/edge_coverage.h"
 #include "fuzz/follow_ups.h"
+#include "harness/exec/host.h"
 #include "harness/exec/leak_probe.h"
 #include "harness/support/error.h"
 
@@ -29,10 +30,13 @@ std::optional<Program> parse_shared(const Api& api, std::string_view text) {
 std::optional<Fault> Search::run(uint64_t seed) {
   random_ = Random(seed);
   std::atomic<uint64_t>& programs = state_.experience.programs;
-  while (!state_.is_over && programs < state_.most_programs &&
+  while (!state_.is_over && programs < state_.most_programs && !executor_.is_spent() &&
          programs_in_process_++ < kProgramsPerProcess) {
     ++programs;
     std::optional<Fault> fault = try_program(next_program());
+    if (const int spoiler = executor_.host().spoiler; spoiler != kNone) {
+      state_.experience.note_crash(spoiler, /*out_of_memory=*/false, api_.functions.size());
+    }
     if (!fault) continue;
     std::atomic<uint8_t>& reports =
         state_.reports_of(fault->kind, fault->function, fault->out_of_memory);
@@ -144,7 +148,7 @@ bool Search::is_leak_known(const Program& program, const Run& run) {
 void Search::keep_if_new(const Program& program, const Run& run) {
   take_edges(edges_);
   const auto is_slow = [](const CallRecord& call) { return call.microseconds > 5000; };
-  if (run.fault || fails_an_allocation(program) ||
+  if (run.fault || executor_.is_spent() || fails_an_allocation(program) ||
       (!is_seed_ && has_large_number(api_, program) && std::ranges::any_of(run.calls, is_slow))) {
     return;
   }

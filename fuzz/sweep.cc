@@ -32,7 +32,8 @@ class Sweeper {
     const size_t spatial_rank = api_.functions[function].spatial_rank;
     return {.theme = Theme{.shape = Shape(spatial_rank + 2, 2),
                            .dtype = find_dtype("float32"),
-                           .spatial_rank = std::max<size_t>(spatial_rank, 1)}};
+                           .spatial_rank = std::max<size_t>(spatial_rank, 1),
+                           .is_on_cuda = api_.device != Device::Cpu}};
   }
 
   void sweep_releases(int function, bool oldest_first) {

@@ -48,6 +48,7 @@ Theme ValueMaker::theme(const Function& function, bool has_worked) {
   for (size_t i = 0; i < rank; ++i) theme.shape.push_back(common > 0 ? common : extent());
   if (rank > 0 && random_.percent(6)) random_.pick(theme.shape) = 0;
   theme.requires_gradient = random_.percent(12);
+  theme.is_on_cuda = api_.device != Device::Cpu && random_.percent(90);
   return theme;
 }
 
@@ -121,7 +122,8 @@ double ValueMaker::real(const Type& type, const Theme& theme) {
 
 int64_t ValueMaker::code(const Type& type, const Theme& theme) {
   if (random_.percent(theme.wildness)) return random_.between(0, type.max);
-  const std::vector<Code>& codes = api_.code_sets[type.codes].codes;
+  const auto& [name, codes, cuda] = api_.code_sets[type.codes];
+  if (theme.is_on_cuda && cuda != kNone) return cuda;
   const auto themed = std::ranges::find(codes, theme.dtype, &Code::dtype);
   const int64_t index = themed - codes.begin();
   const bool is_hinted = type.hints.empty() || std::ranges::count(type.hints, Literal(index)) > 0;

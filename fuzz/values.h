@@ -19,6 +19,7 @@ struct Theme {
   bool requires_gradient = false;
   bool holds_indices = false;  // The data of a new tensor are valid positions.
   bool is_strided = false;     // A new tensor is not contiguous.
+  bool is_on_cuda = false;
   // The call is to make exactly this tensor.
   bool is_exact = false;
   // The chance in a hundred that a later tensor has a dtype of its own.

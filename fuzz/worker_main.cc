@@ -1,9 +1,10 @@
-// bindsan-worker TARGET_FILE SCRATCH_FOLDER: the process in which a binding runs. Only a
+// bindsan-worker SCRATCH_FOLDER replay|search: the process in which a binding runs. Only a
 // supervisor starts it.
 #include <cstdio>
 #include <optional>
 
 #include "fuzz/search.h"
+#include "harness/exec/process_guard.h"
 #include "harness/support/shared_memory.h"
 #include "harness/worker/server.h"
 
@@ -14,11 +15,11 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): the sup
     return 2;
   }
   std::optional<Shared<SearchState>> state;
+  if (std::string_view(argv[2]) == "search")
+    state.emplace(moved_above(Descriptor(kSearchDescriptor), kFirstOwnDescriptor));
   std::optional<Search> search;
-  return serve(
-      argv[1], argv[2], [&](const Api& api, Executor& executor, Mailbox& mailbox, uint64_t seed) {
-        if (!search)
-          search.emplace(api, executor, *state.emplace(Descriptor(kSearchDescriptor)), mailbox);
-        return search->run(seed);
-      });
+  serve(argv[1], [&](const Api& api, Executor& executor, Mailbox& mailbox) -> SearchHandler {
+    if (state) search.emplace(api, executor, **state, mailbox);
+    return [&](uint64_t seed) { return search->run(seed); };
+  });
 }

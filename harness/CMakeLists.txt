@@ -1,16 +1,7 @@
-bindsan_library(support
-  SOURCES support/error.cc support/files.cc support/layout.cc support/process.cc support/text.cc
-  USES fmt::fmt Threads::Threads)
-set_property(SOURCE support/layout.cc PROPERTY COMPILE_DEFINITIONS
-  BINDSAN_BUILD_FOLDER="${PROJECT_BINARY_DIR}"
-  BINDSAN_HARNESS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}"
-  BINDSAN_TOOLCHAIN_FOLDER="${BINDSAN_TOOLCHAIN}")
-
-bindsan_library(api
-  SOURCES api/api_builder.cc api/conventions.cc api/declaration.cc api/dtype.cc
-          api/expression.cc api/model.cc api/place.cc api/profile.cc api/profile_reader.cc
-          api/selection.cc api/target.cc
-  USES bindsan_support nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
+include(Core.cmake)
+if(BINDSAN_CUDA_LIBTORCH)
+  return()
+endif()
 
 # Apart from the model, so that workers do not load libclang.
 bindsan_library(scan
@@ -22,32 +13,15 @@ bindsan_library(infer
           infer/profile_writer.cc infer/survey.cc
   USES bindsan_generator bindsan_worker)
 
-bindsan_library(program
-  SOURCES program/program.cc program/scope.cc program/text_parser.cc program/text_writer.cc
-  USES bindsan_api)
+bindsan_library(address_sanitizer SOURCES exec/address_sanitizer.cc exec/sanitizer_heap.cc)
+bindsan_library(thread_sanitizer SOURCES exec/thread_sanitizer.cc exec/sanitizer_heap.cc)
 
-bindsan_library(exec
-  SOURCES exec/allocation_log.cc exec/arguments.cc exec/callbacks.cc exec/crash_context.cc
-          exec/error_channel.cc exec/executor.cc exec/finalizer_thread.cc exec/guarded_pool.cc exec/interception.cc
-          exec/invocation.cc exec/leak_probe.cc exec/ledger.cc exec/library.cc exec/loans.cc
-          exec/record.cc exec/results.cc exec/runtime.cc exec/sample_files.cc
-  USES bindsan_program "${LIBFFI}" ${CMAKE_DL_LIBS})
-
-bindsan_library(address_sanitizer SOURCES exec/address_sanitizer.cc)
-bindsan_library(thread_sanitizer SOURCES exec/thread_sanitizer.cc)
-
-add_library(bindsan-libtorch MODULE runtime/libtorch_plugin.cc)
-target_include_directories(bindsan-libtorch PRIVATE "${PROJECT_SOURCE_DIR}")
-target_link_libraries(bindsan-libtorch PRIVATE libtorch)
-
-bindsan_library(onnx_models SOURCES runtime/onnx_models.cc)
-set_property(TARGET bindsan_onnx_models PROPERTY POSITION_INDEPENDENT_CODE ON)
 add_library(bindsan-onnxruntime MODULE runtime/onnxruntime_plugin.cc)
 target_include_directories(bindsan-onnxruntime SYSTEM PRIVATE "${ONNXRUNTIME_INCLUDE}")
 target_link_libraries(bindsan-onnxruntime PRIVATE bindsan_onnx_models ${CMAKE_DL_LIBS})
 
 bindsan_library(worker
-  SOURCES worker/protocol.cc worker/sanitizer_report.cc worker/worker.cc
+  SOURCES worker/confinement.cc worker/protocol.cc worker/sanitizer_report.cc worker/worker.cc
   USES bindsan_program)
 
 bindsan_library(server

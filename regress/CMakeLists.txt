@@ -2,7 +2,8 @@ include(Variants.cmake)
 
 binding_objects(specimen_correct specimen/boundary.cc specimen/error_text.cc specimen/handles.cc
                 specimen/module.cc specimen/tensor.cc)
-binding_objects(specimen_faults specimen/faults/module_faults.cc specimen/faults/tensor_faults.cc)
+binding_objects(specimen_faults specimen/faults/module_faults.cc specimen/faults/reads_device.cc
+                specimen/faults/tensor_faults.cc)
 foreach(objects specimen_correct specimen_faults)
   target_link_libraries(${objects} PRIVATE libtorch)
   # Only what specimen.h declares is exported.
@@ -10,6 +11,8 @@ foreach(objects specimen_correct specimen_faults)
 endforeach()
 set(specimen_libraries libtorch)
 binding_variants(specimen "${CMAKE_CURRENT_SOURCE_DIR}/specimen")
+# This one needs a device.
+binding_variant_replacing(specimen reads_device sp_tensor_copy_to)
 # No correct host meets these two, so they are not among the faults that fuzzing must find.
 binding_variant_from_file(specimen raw_handles specimen/faults/raw_handles.cc)
 binding_variant_from_file(specimen other_abi specimen/faults/other_abi.cc)
@@ -78,8 +81,7 @@ add_dependencies(command-line-tests bindsan bindsan-fuzz bindsan-fuzz-default-ta
 
 add_test(NAME Installation.ExampleFuzzesItsBinding
          COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/installation_test.sh" "${PROJECT_BINARY_DIR}" "${BINDSAN_TOOLCHAIN}")
-# Never built, but it tells clang-tidy how to compile the example.
-add_library(example_objects OBJECT EXCLUDE_FROM_ALL ../example/tiny.cc)
-target_link_libraries(example_objects PRIVATE libtorch)
+bindsan_lint_only(../example/tiny.cc)
 
+add_subdirectory(cuda)
 add_subdirectory(hosts)

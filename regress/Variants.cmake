@@ -1,14 +1,14 @@
 # Test bindings, each built once as it is and once for each of its faults.
 
 set(BINDSAN_VARIANT_FOLDER "${PROJECT_BINARY_DIR}/lib/variants")
-set(binding_sanitizers -fsanitize=address,return,fuzzer-no-link)
+set(binding_flags -O1 -ffunction-sections -fsanitize=address,return,fuzzer-no-link)
 
 # Code of a test binding, compiled as a maintainer would for fuzzing.
 function(binding_objects name)
   add_library(${name} OBJECT ${ARGN})
   set_property(TARGET ${name} PROPERTY POSITION_INDEPENDENT_CODE ON)
   target_include_directories(${name} PRIVATE "${PROJECT_SOURCE_DIR}")
-  target_compile_options(${name} PRIVATE -O1 -ffunction-sections ${binding_sanitizers})
+  target_compile_options(${name} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${binding_flags}>")
 endfunction()
 
 # Links lib<binding>-<variant>.so from the objects in ARGN. Where two define a symbol, the first wins.
@@ -29,6 +29,14 @@ function(binding_variant_from_file binding variant source)
   binding_variant(${binding} ${variant} ${binding}_${variant}_objects ${binding}_correct)
 endfunction()
 
+# A variant in which each function in ARGN is replaced by <fault>_in_<function>.
+function(binding_variant_replacing binding fault)
+  binding_variant(${binding} ${fault} ${binding}_correct ${binding}_faults)
+  foreach(function IN LISTS ARGN)
+    target_link_options(${binding}-${fault} PRIVATE "LINKER:--defsym=${function}=${fault}_in_${function}")
+  endforeach()
+endfunction()
+
 # The correct variant, from the objects <binding>_correct, and one for each line of faults.txt in
 # `folder`, with the replacements in <binding>_faults.
 function(binding_variants binding folder)
@@ -41,12 +49,9 @@ function(binding_variants binding folder)
     string(REPLACE "," ";" replaced "${CMAKE_MATCH_2}")
     if(replaced STREQUAL "-")
       binding_variant_from_file(${binding} ${fault} "${folder}/faults/${fault}.cc")
-      continue()
+    else()
+      binding_variant_replacing(${binding} ${fault} ${replaced})
     endif()
-    binding_variant(${binding} ${fault} ${binding}_correct ${binding}_faults)
-    foreach(function IN LISTS replaced)
-      target_link_options(${binding}-${fault} PRIVATE "LINKER:--defsym=${function}=${fault}_in_${function}")
-    endforeach()
   endforeach()
 endfunction()
 

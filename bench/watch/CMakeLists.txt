@@ -1,5 +1,3 @@
-find_package(benchmark REQUIRED)
-
 add_executable(watch-workload resnet18.cc workload.cc)
 set_property(TARGET watch-workload PROPERTY RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/libexec")
 target_include_directories(watch-workload PRIVATE "${PROJECT_SOURCE_DIR}")

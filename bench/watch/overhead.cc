@@ -2,13 +2,13 @@
 // so that both meet the same machine. The counters are medians over the iterations.
 #include <benchmark/benchmark.h>
 
-#include <algorithm>
 #include <map>
 #include <sstream>
 
 #include "bench/watch/workload.h"
 #include "harness/support/files.h"
 #include "harness/support/process.h"
+#include "harness/support/statistics.h"
 
 namespace bindsan::bench {
 namespace {
@@ -47,10 +47,7 @@ void compare(benchmark::State& state, const std::string& kind) {
     samples["added_percent"].push_back(100 * ((watched.nanoseconds / plain.nanoseconds) - 1));
     samples["added_MiB"].push_back((watched.kilobytes - plain.kilobytes) / 1024);
   }
-  for (auto& [name, values] : samples) {
-    std::ranges::sort(values);
-    state.counters[name] = values[values.size() / 2];
-  }
+  for (const auto& [name, values] : samples) state.counters[name] = median(values);
 }
 
 void watch_call(benchmark::State& state) {

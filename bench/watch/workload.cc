@@ -5,7 +5,6 @@
 // Prints the median CPU nanoseconds of one call or pass, and its peak resident kilobytes.
 #include <sys/resource.h>
 
-#include <algorithm>
 #include <cstdio>
 #include <ctime>
 #include <functional>
@@ -13,6 +12,7 @@
 
 #include "bench/watch/resnet18.h"
 #include "bench/watch/workload.h"
+#include "harness/support/statistics.h"
 
 namespace bindsan::bench {
 namespace {
@@ -30,8 +30,7 @@ double median_time(size_t batches, const std::function<void()>& batch) {
     batch();
     time = cpu_nanoseconds() - start;
   }
-  std::ranges::sort(times);
-  return times.at(batches / 2);
+  return median(times);
 }
 
 Tensor alias(const Tensor& tensor) {

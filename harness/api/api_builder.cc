@@ -197,6 +197,13 @@ class Builder {
       }
     }
     for (const Declaration* declaration : declarations_) add_enums(declaration->signature);
+    for (CodeSet& set : api_.code_sets) {
+      const auto cuda = std::ranges::find_if(set.codes, [](const Code& code) {
+        return code.name.ends_with("cuda") || code.name.ends_with("CUDA") ||
+               code.name.ends_with("Cuda");
+      });
+      if (cuda != set.codes.end()) set.cuda = static_cast<int>(cuda - set.codes.begin());
+    }
   }
 
   void model(const Declaration& declaration, Function& function) const {

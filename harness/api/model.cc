@@ -32,6 +32,10 @@ std::string Api::handle_name(const Type& type) const {
   return type.variant == kNone ? handle.name : handle.variants[type.variant] + " " + handle.name;
 }
 
+bool Api::can_name_cuda() const {
+  return std::ranges::any_of(code_sets, [](const CodeSet& set) { return set.cuda != kNone; });
+}
+
 size_t Api::available_functions() const {
   return std::ranges::count_if(functions, &Function::is_available);
 }

@@ -10,6 +10,7 @@
 #include <variant>
 #include <vector>
 
+#include "harness/api/device.h"
 #include "harness/api/dtype.h"
 #include "harness/api/expression.h"
 
@@ -271,6 +272,7 @@ struct Code {
 struct CodeSet {
   std::string name;
   std::vector<Code> codes;
+  int cuda = kNone;  // If these are devices, the code for CUDA.
 };
 
 // An error comes from `poll` after every call, or in the result or parameter that has
@@ -301,6 +303,7 @@ struct Api {
   std::optional<FunctionTable> table;
   // The files that a program can name. kBasicFiles come first, then the runtime's samples.
   CodeSet files;
+  Device device = Device::Cpu;
   std::string runtime;                       // The plug-in to load, if any.
   bool has_imports = false;                  // The library uses symbols that its real host defines.
   std::vector<std::string> kernel_prefixes;  // Of the names of the runtime's own functions.
@@ -310,6 +313,8 @@ struct Api {
   // kNone if there is none.
   int find_function(std::string_view name) const;
   size_t available_functions() const;
+  // Whether any code stands for CUDA.
+  bool can_name_cuda() const;
   // "Module", or with a variant, "Linear Module".
   std::string handle_name(const Type& type) const;
 

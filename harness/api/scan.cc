@@ -117,6 +117,7 @@ Target scan_target(TargetOptions options) {
                                .runs_trials = options.may_call});
   }
   target.selection = options.selection;
+  target.device = options.device;
   return target;
 }
 

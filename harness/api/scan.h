@@ -13,6 +13,7 @@ struct TargetOptions {
   fs::path library;
   std::string profile;
   Selection selection;
+  Device device = Device::Cpu;
   bool may_call = true;  // In a child process, to settle what a missing profile leaves in doubt.
 };
 

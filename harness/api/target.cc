@@ -6,7 +6,7 @@
 
 namespace bindsan {
 
-constexpr int kTargetVersion = 1;
+constexpr int kTargetVersion = 2;
 
 static void to_json(nlohmann::json& array, const CField& r);
 static void from_json(const nlohmann::json& array, CField& r);
@@ -17,14 +17,20 @@ BINDSAN_PACKED(Declaration, r.name, r.signature, r.file, r.line, r.comment, r.ta
                r.in_named_header, r.has_c_linkage, r.is_variadic, r.is_exported)
 BINDSAN_PACKED(ProfileSource, r.name, r.text)
 
-Api Target::model() const { return build_api(declarations, parse_profile(profile), selection); }
+Api Target::model() const {
+  Api api = build_api(declarations, parse_profile(profile), selection);
+  api.device = device;
+  return api;
+}
+
+std::string pack_target(const Target& target, const fs::path& folder) {
+  return pack(kTargetVersion, relative_if_below(target.library, folder).string(), target.headers,
+              target.profile, target.declarations, target.needs_thread_sanitizer,
+              target.selection.only, target.selection.skip, target.device);
+}
 
 void save_target(const Target& target, const fs::path& path) {
-  // A library in the file's own folder, or below it, can be moved along with it.
-  const std::string library = relative_if_below(target.library, fs::absolute(path).parent_path());
-  write_file(path,
-             pack(kTargetVersion, library, target.headers, target.profile, target.declarations,
-                  target.needs_thread_sanitizer, target.selection.only, target.selection.skip));
+  write_file(path, pack_target(target, fs::absolute(path).parent_path()));
 }
 
 Target load_target(const fs::path& path) {
@@ -33,7 +39,7 @@ Target load_target(const fs::path& path) {
   try {
     unpack(read_file(path), version, target.library, target.headers, target.profile,
            target.declarations, target.needs_thread_sanitizer, target.selection.only,
-           target.selection.skip);
+           target.selection.skip, target.device);
   } catch (const nlohmann::json::exception&) {
     version = 0;
   }

@@ -20,10 +20,14 @@ struct Target {
   std::vector<Declaration> declarations;
   bool needs_thread_sanitizer = false;
   Selection selection;
+  Device device = Device::Cpu;
 
   // Throws InputError.
   Api model() const;
 };
+
+// The content of a target file. A library below `folder` can be moved along with that folder.
+std::string pack_target(const Target& target, const fs::path& folder = {});
 
 void save_target(const Target& target, const fs::path& path);
 

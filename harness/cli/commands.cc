@@ -11,6 +11,7 @@
 #include "harness/support/error.h"
 #include "harness/support/text.h"
 #include "harness/triage/triage.h"
+#include "harness/worker/confinement.h"
 
 namespace bindsan {
 namespace {
@@ -44,6 +45,10 @@ std::vector<NamedProgram> read_programs(const Api& api, const std::vector<fs::pa
     const std::vector<fs::path> files = list_files(path, kProgramExtension);
     if (files.empty()) throw InputError("{}: holds no *{} file", path.string(), kProgramExtension);
     for (const fs::path& file : files) {
+      const Device needed = device_of_saved_finding(read_file(file, kLargestProgram));
+      // A better device shows what a lesser one does.
+      if (needed > api.device)
+        throw InputError("{}: it needs --device {}", file.string(), name_of(needed));
       programs.push_back({.path = file, .program = read_program(api, file)});
       if (programs.back().program.calls.empty())
         throw InputError("{}: the program has no calls", file.string());
@@ -116,6 +121,7 @@ ExitCode fuzz_command(const Target& target, const fs::path& out, const Baseline&
     ProgressLine progress(stderr);
     progress.note(fmt::format("Fuzzing {} with {} and seed {}", target.library,
                               counted(options.jobs, "job"), options.seed));
+    if (!can_confine()) progress.note("This kernel has no Landlock, so calls can write anywhere");
     report = run_campaign(
         prepared, folder, options,
         {.on_progress =

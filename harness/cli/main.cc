@@ -42,6 +42,14 @@ void add_selection(CLI::App* command, Selection& selection) {
       ->option_text("PATTERN");
 }
 
+void add_device(CLI::App* command, Device& device) {
+  command
+      ->add_option_function<std::string>(
+          "--device", [&](const std::string& name) { device = device_named(name); },
+          "Where tensors go: cpu (default), stand-in, cuda or cuda-sanitizer")
+      ->option_text("NAME");
+}
+
 int run(int argc, char** argv) {
   CLI::App app("Finds memory-safety bugs in the C layer of tensor bindings.", "bindsan");
   app.set_version_flag("--version", "bindsan " BINDSAN_VERSION);
@@ -71,6 +79,7 @@ int run(int argc, char** argv) {
       ->option_text("FILE");
 
   add_selection(scan, target.selection);
+  add_device(scan, target.device);
 
   CampaignOptions campaign{.seconds = 60, .jobs = usable_cores(), .seed = std::random_device()()};
   bool exit_zero = false;
@@ -91,6 +100,7 @@ int run(int argc, char** argv) {
   add_out(fuzz);
   add_baseline(fuzz);
   add_selection(fuzz, target.selection);
+  add_device(fuzz, target.device);
   fuzz->add_flag("--prune", campaign.prunes, "Remove the corpus entries that add nothing")
       ->excludes("--only", "--skip");
   fuzz->add_flag("--misuse", campaign.misuse, "Also pass released, null and wrongly typed handles");
@@ -100,6 +110,7 @@ int run(int argc, char** argv) {
   CLI::App* replay = add_command(app, "replay", "Run saved programs", target);
   add_out(replay);
   add_baseline(replay);
+  add_device(replay, target.device);
   replay->add_option("PATH", programs, "Programs, or folders of them")->required();
 
   std::vector<fs::path> hosts;

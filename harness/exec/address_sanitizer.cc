@@ -88,8 +88,4 @@ void throw_exception(void* exception, std::type_info* type, void (*destructor)(v
   __interceptor___cxa_throw(exception, type, destructor);
 }
 
-void happens_before(void* /*token*/) {}
-
-void happens_after(void* /*token*/) {}
-
 }  // namespace bindsan::sanitizer

@@ -1,15 +1,18 @@
 #include "harness/exec/allocation_log.h"
 
-#include <sanitizer/allocator_interface.h>
+#include <execinfo.h>
 
 #include <atomic>
 #include <mutex>
 #include <utility>
 
 #include "harness/exec/interception.h"
+#include "harness/exec/sanitizer.h"
 
 namespace bindsan {
 namespace {
+
+constexpr int kDeepestStack = 64;
 
 std::atomic<AllocationLog*> active = nullptr;
 std::mutex log_mutex;
@@ -31,8 +34,13 @@ void update_log(Update update) {
 }  // namespace
 
 AllocationLog::AllocationLog() {
-  [[maybe_unused]] static const int installed =
-      __sanitizer_install_malloc_and_free_hooks(note_allocation, note_release);
+  static std::once_flag is_watching;
+  std::call_once(
+      is_watching, sanitizer::watch_heap,
+      [](const volatile void* memory, size_t size) {
+        note_allocation(memory, size, Memory::Other);
+      },
+      note_release);
   active = this;
 }
 
@@ -44,17 +52,38 @@ std::unordered_map<const void*, AllocationLog::Allocation> AllocationLog::take()
   return std::exchange(alive_, {});
 }
 
-void AllocationLog::note_allocation(const volatile void* memory, size_t size) {
+void AllocationLog::note_allocation(const volatile void* memory, size_t size, Memory kind) {
   update_log([&](AllocationLog& log, int call) {
     if (log.round_ == 0 || call == kNone) return;
-    log.alive_[const_cast<const void*>(memory)] = {
-        .round = log.round_, .call = call, .size = size, .order = ++log.count_};
+    std::vector<void*> stack(kind == Memory::Device ? kDeepestStack : 0);
+    if (!stack.empty()) stack.resize(backtrace(stack.data(), kDeepestStack));
+    log.alive_[const_cast<const void*>(memory)] = {.round = log.round_,
+                                                   .call = call,
+                                                   .size = size,
+                                                   .order = ++log.count_,
+                                                   .stack = std::move(stack)};
   });
 }
 
 void AllocationLog::note_release(const volatile void* memory) {
   update_log(
       [&](AllocationLog& log, int /*call*/) { log.alive_.erase(const_cast<const void*>(memory)); });
+}
+
+void* allocate_for_binding(size_t size, Memory kind, void* (*acquire)(size_t)) {
+  Interception* call = Interception::current();
+  if (call != nullptr && call->fails_next_allocation()) return nullptr;
+  void* memory = nullptr;
+  {
+    const Interception as_host({});
+    memory = acquire(size);
+  }
+  if (memory != nullptr) {
+    AllocationLog::note_allocation(memory, size, kind);
+  } else if (call != nullptr) {
+    call->note_refused_allocation();
+  }
+  return memory;
 }
 
 }  // namespace bindsan

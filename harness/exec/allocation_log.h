@@ -3,6 +3,9 @@
 
 #include <cstddef>
 #include <unordered_map>
+#include <vector>
+
+#include "harness/exec/fault.h"
 
 namespace bindsan {
 
@@ -14,6 +17,8 @@ class AllocationLog {
     int call = 0;
     size_t size = 0;
     size_t order = 0;  // Later allocations have larger ones.
+    // Only of device memory, which the sanitizer knows nothing of.
+    std::vector<void*> stack;
   };
 
   AllocationLog();
@@ -27,7 +32,7 @@ class AllocationLog {
   std::unordered_map<const void*, Allocation> take();
 
   // For memory that does not come from malloc.
-  static void note_allocation(const volatile void* memory, size_t size);
+  static void note_allocation(const volatile void* memory, size_t size, Memory kind);
   static void note_release(const volatile void* memory);
 
  private:
@@ -35,5 +40,9 @@ class AllocationLog {
   size_t count_ = 0;
   std::unordered_map<const void*, Allocation> alive_;
 };
+
+// Calls `acquire` on the host's account, but lets the result count, fail and leak as an allocation
+// of the running call.
+void* allocate_for_binding(size_t size, Memory kind, void* (*acquire)(size_t));
 
 }  // namespace bindsan

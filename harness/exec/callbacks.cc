@@ -64,9 +64,10 @@ void Callbacks::settle_deleters(int first_loan, bool succeeded) {
   }
 }
 
-void Callbacks::finish_program() {
+void Callbacks::retire(int first_loan) {
   pending_.clear();
   for (Registration* registration : active_) {
+    if (registration->loan < first_loan) continue;
     if (registration->is_due && !registration->has_run) {
       // A cache may still hold it, so it is never reused.
       pending_.push_back({.function = host_.loans[registration->loan].function,
@@ -78,7 +79,8 @@ void Callbacks::finish_program() {
     }
     registration->loan = kNone;
   }
-  active_.clear();
+  std::erase_if(active_,
+                [](const Registration* registration) { return registration->loan == kNone; });
 }
 
 void Callbacks::dispatch(ffi_cif* interface, void* result, void** arguments, void* registration) {

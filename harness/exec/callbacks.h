@@ -41,7 +41,8 @@ class Callbacks {
   // The call that registered the loans from `first_loan` on has returned.
   void settle_deleters(int first_loan, bool succeeded);
 
-  void finish_program();
+  // Ends the registrations of the loans from `first_loan` on.
+  void retire(int first_loan);
   const std::vector<Pending>& pending_deleters() const { return pending_; }
 
  private:

@@ -72,12 +72,34 @@ void blame_last_writer(const Host& host, const Loan* loan, Fault& fault) {
 
 }  // namespace
 
+Fault describe_device_fault(const Host& host, const char* error) {
+  return {.kind = kinds::kDeviceFault,
+          .function = host.position.function,
+          .summary = fmt::format("a kernel faults: {}", error),
+          .call = host.position.call,
+          .memory = Memory::Device};
+}
+
 Fault explain_crash(Host& host, uintptr_t address, const std::string& reported_kind) {
   // What follows a breach of contract is its consequence.
   if (host.run.fault) return *host.run.fault;
   Fault fault{.function = host.run.is_abandoned ? kNone : host.position.function.load(),
               .call = host.position.call};
   if (fault.function == kNone) return fault;
+
+  if (reported_kind == kinds::kAbort) {
+    // A destructor that finds the GPU lost throws, which ends the process.
+    const char* error = nullptr;
+    const BindsanGpuState state = host.gpu.synchronize(error);
+    if (state == BindsanGpuState::Faulted) return describe_device_fault(host, error);
+    if (state == BindsanGpuState::Asserted) return {};
+  }
+  if (Gpu::owns(address) || host.runtime.hides(address)) {
+    fault.kind = kinds::kDevicePointerOnHost;
+    fault.summary = "the memory of a CUDA device is used as if it were the host's";
+    fault.memory = Memory::Device;
+    return fault;
+  }
 
   const Loan* loan = host.loans.find(address);
   if (loan != nullptr) {

@@ -11,4 +11,7 @@ namespace bindsan {
 // function at fault, and if it knows better than the sanitizer, a kind and a summary.
 Fault explain_crash(Host& host, uintptr_t address, const std::string& reported_kind);
 
+// For the running call, after which the GPU has given that error.
+Fault describe_device_fault(const Host& host, const char* error);
+
 }  // namespace bindsan

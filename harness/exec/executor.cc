@@ -1,18 +1,17 @@
 #include "harness/exec/executor.h"
 
-#include <sanitizer/allocator_interface.h>
-
 #include <algorithm>
 
 #include "harness/exec/host.h"
 #include "harness/exec/invocation.h"
+#include "harness/exec/sanitizer.h"
 
 namespace bindsan {
 namespace {
 
-size_t memory_in_use() {
-  return __sanitizer_get_current_allocated_bytes() + Runtime::storage().blocks_in_use();
-}
+size_t blocks_in_use() { return Runtime::storage().blocks_in_use() + Gpu::blocks_in_use(); }
+
+size_t memory_in_use() { return sanitizer::allocated_bytes() + blocks_in_use(); }
 
 }  // namespace
 
@@ -23,6 +22,11 @@ Executor::Executor(const Api& api, const std::string& library, const fs::path& s
 }
 
 Executor::~Executor() = default;
+
+bool Executor::is_spent() const {
+  constexpr size_t kMostLeakedBlocks = 1024;
+  return host_->spoiler != kNone || blocks_in_use() > kMostLeakedBlocks;
+}
 
 const Run& Executor::run(const Program& program, RunOptions options) {
   Host& host = *host_;
@@ -49,14 +53,9 @@ const Run& Executor::run(const Program& program, RunOptions options) {
   }
   host.position.call = kNone;
   host.probes_error_thread = host.is_misusing = false;
-  for (int entry = 0; (entry = host.ledger.next_to_release()) != kNone;)
-    release_handle(host, entry);
-  host.finalizer.settle();
-  host.callbacks.finish_program();
-  host.loans.finish_program();
-  host.ledger.clear();
+  release_all(host, 0, 0);
 
-  run.may_leak = !run.fault && !run.is_abandoned && !run.is_leak_excused &&
+  run.may_leak = !run.fault && !run.is_abandoned && !run.is_leak_excused && host.spoiler == kNone &&
                  (memory_in_use() > memory_before || !host.callbacks.pending_deleters().empty());
   return run;
 }

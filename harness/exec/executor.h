@@ -32,6 +32,10 @@ class Executor {
   // The program is valid. The result lasts until the next run.
   const Run& run(const Program& program, RunOptions options = {});
 
+  // Whether the process should be replaced: it has lost its GPU or its descriptors, it has forked,
+  // or leaks are filling its pools.
+  bool is_spent() const;
+
   Host& host() { return *host_; }
 
  private:

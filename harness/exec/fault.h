@@ -16,12 +16,15 @@ constexpr const char* kAllocatorMismatch = "allocator-mismatch";
 constexpr const char* kArithmeticFault = "arithmetic-fault";
 constexpr const char* kBorrowedHandle = "borrowed-handle";
 constexpr const char* kBufferOverflow = "buffer-overflow";
+constexpr const char* kClosedDescriptor = "closed-descriptor";
 constexpr const char* kCorruptTensor = "corrupt-tensor";
 constexpr const char* kCorruptTensorOnError = "corrupt-tensor-on-error";
 constexpr const char* kDanglingStackReference = "dangling-stack-reference";
 constexpr const char* kDataRace = "data-race";
 constexpr const char* kDeleterMissed = "deleter-missed";
 constexpr const char* kDeleterRepeated = "deleter-repeated";
+constexpr const char* kDeviceFault = "device-fault";
+constexpr const char* kDevicePointerOnHost = "device-pointer-on-host";
 constexpr const char* kDoubleFree = "double-free";
 constexpr const char* kDoubleOwnership = "double-ownership";
 constexpr const char* kExceptionEscape = "exception-escape";
@@ -34,6 +37,7 @@ constexpr const char* kKeptArgument = "kept-argument";
 constexpr const char* kLateCallback = "late-callback";
 constexpr const char* kLeak = "leak";
 constexpr const char* kLeakOnError = "leak-on-error";
+constexpr const char* kMemoryExhaustion = "memory-exhaustion";
 constexpr const char* kNullDereference = "null-dereference";
 constexpr const char* kSharedErrorState = "shared-error-state";
 constexpr const char* kStackOverflow = "stack-overflow";
@@ -52,6 +56,14 @@ inline bool is_corruption(std::string_view kind) { return kind.starts_with(kinds
 
 inline bool is_leak(std::string_view kind) { return kind.starts_with(kinds::kLeak); }
 
+// Past this, a process is stopped.
+constexpr size_t kMostMebibytes = 1024;
+
+// The supervisor has stopped the call, wherever it happened to be.
+inline bool is_excess(std::string_view kind) {
+  return kind == kinds::kHang || kind == kinds::kMemoryExhaustion;
+}
+
 struct Frame {
   std::string module;
   uint64_t offset = 0;
@@ -67,8 +79,8 @@ struct Stack {
   std::string thread;  // Only for the stacks of a watched host.
 };
 
-// Whose memory a bad access was in.
-enum class Memory : uint8_t { Other, Argument, Tensor };
+// Whose memory a bad access or a leak was in.
+enum class Memory : uint8_t { Other, Argument, Tensor, Device };
 
 struct Fault {
   std::string kind;

@@ -41,6 +41,8 @@ class GuardedPool {
 
   // The block whose slot or guard page holds `address`. Takes no lock, so that it works in a crash.
   std::optional<Block> find(uintptr_t address) const;
+  bool spans(uintptr_t address) const { return position_of(address).size_class < kSizeClasses; }
+  const std::byte* base() const { return base_; }
   size_t blocks_in_use() const { return in_use_; }
 
  private:

@@ -8,9 +8,11 @@
 
 #include "harness/exec/callbacks.h"
 #include "harness/exec/finalizer_thread.h"
+#include "harness/exec/gpu.h"
 #include "harness/exec/ledger.h"
 #include "harness/exec/library.h"
 #include "harness/exec/loans.h"
+#include "harness/exec/process_guard.h"
 #include "harness/exec/run.h"
 #include "harness/exec/runtime.h"
 #include "harness/exec/sample_files.h"
@@ -21,6 +23,7 @@ namespace bindsan {
 struct Host {
   Host(const Api& model, const std::string& library_path, const fs::path& scratch, Position& where)
       : api(model),
+        gpu(model.device, library_path),
         library(model, library_path),
         runtime(model, library_path),
         files(model, runtime, scratch),
@@ -44,7 +47,9 @@ struct Host {
   const std::string& name_of(int function) const { return api.functions[function].name; }
 
   const Api& api;
+  Gpu gpu;
   Library library;
+  ProcessGuard process;
   Runtime runtime;
   SampleFiles files;
   Ledger ledger;
@@ -56,6 +61,9 @@ struct Host {
 
   const Program* program = nullptr;  // The one that is running.
   Run run;
+  // The function after which this process should run no other program.
+  int spoiler = kNone;
+  bool has_lost_gpu = false;
   bool is_diagnosing = false;
   bool is_misusing = false;          // In the running call of the program.
   bool probes_error_thread = false;  // The next error is first looked for on the other thread.

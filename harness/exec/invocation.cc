@@ -5,6 +5,7 @@
 #include <chrono>
 
 #include "harness/exec/arguments.h"
+#include "harness/exec/crash_context.h"
 #include "harness/exec/error_channel.h"
 #include "harness/exec/interception.h"
 #include "harness/support/hash.h"
@@ -14,6 +15,8 @@ namespace bindsan {
 namespace {
 
 using Until = Lifetime::Until;
+
+void release_handle(Host& host, int entry);
 
 // Gives up a handle that was released or consumed, with all that was borrowed from it.
 void forget(Host& host, int entry) {
@@ -112,7 +115,10 @@ class Invocation {
     const bool has_returned = call_and_catch();
     const Interception as_host({});
     record_.allocations = interception.allocations();
-    if (has_returned) {
+    check_process();
+    if (!check_gpu(interception)) {
+      record_.outcome = Outcome::Error;
+    } else if (has_returned) {
       const bool failed = take_error(host_, call_.function, arguments_, result_, error_);
       record_.outcome = failed ? Outcome::Error : Outcome::Ok;
       if (failed && error_.view().empty()) error_.set(interception.thrown_message());
@@ -134,6 +140,33 @@ class Invocation {
     }
   }
 
+  void check_process() {
+    if (ProcessGuard::has_forked() && host_.spoiler == kNone) host_.spoiler = call_.function;
+    if (!host_.process.has_lost_descriptors()) return;
+    host_.spoiler = host_
+                        .accuse(kinds::kClosedDescriptor, call_.function,
+                                "closes file descriptors that belong to the host")
+                        .function;
+  }
+
+  // Kernels run on after their call has returned, so without waiting here an error would be laid
+  // at the door of a later one. False if the GPU is lost.
+  bool check_gpu(const Interception& interception) {
+    const char* error = nullptr;
+    const BindsanGpuState state = host_.gpu.synchronize(error);
+    if (state == BindsanGpuState::Sound) return true;
+    error_.set(error);
+    if (std::exchange(host_.has_lost_gpu, true)) return false;
+    host_.spoiler = call_.function;
+    if (state == BindsanGpuState::Faulted && !host_.run.fault) {
+      host_.run.fault = describe_device_fault(host_, error);
+      host_.run.fault->stacks = {interception.throw_stack()};
+      host_.run.fault->out_of_memory = interception.out_of_memory();
+    }
+    host_.run.is_abandoned = true;
+    return false;
+  }
+
   void accuse_of_escape(const Interception& interception) {
     if (host_.run.fault || host_.run.is_abandoned) return;
     Fault& fault = host_.accuse(kinds::kExceptionEscape, call_.function,
@@ -152,7 +185,7 @@ class Invocation {
     if (succeeded) reader_.read_call(arguments_, result_);
     record_.listed_handles = reader_.listed_handles();
     for (const int entry : writer_.consumed()) {
-      if (!succeeded && !call_.misuse && function_.releases != kNone) {
+      if (!succeeded && !call_.misuse && function_.releases != kNone && !host_.has_lost_gpu) {
         host_.accuse(kinds::kBorrowedHandle, host_.ledger[entry].made_by,
                      "hands over a handle that {} refuses: {}", function_.name,
                      first_line(error_.view()));
@@ -197,7 +230,8 @@ void invoke_and_record(Host& host, const Call& call, int subject, CallTrace* tra
   Invocation invocation(host, call, subject, index, trace);
   CallRecord record = invocation.perform();
   record.microseconds =
-      std::chrono::duration_cast<std::chrono::microseconds>(Clock::now() - start).count();
+      std::chrono::duration_cast<std::chrono::microseconds>(Clock::now() - start).count() /
+      slowness_of(host.api.device);
   run.calls[index] = record;
   host.position.function = outer_function;
 
@@ -212,6 +246,13 @@ void invoke_and_record(Host& host, const Call& call, int subject, CallTrace* tra
   }
   add(0);
   for (const uint64_t name : Runtime::operators()) add(name);
+}
+
+// After all that depend on it.
+void release_handle(Host& host, int entry) {
+  invoke_and_record(host, {.function = host.api.handles[host.ledger[entry].handle].release}, entry,
+                    nullptr);
+  forget(host, entry);
 }
 
 }  // namespace
@@ -236,10 +277,16 @@ int copy_handle(Host& host, int entry, int owner) {
       .first_handle;
 }
 
-void release_handle(Host& host, int entry) {
-  invoke_and_record(host, {.function = host.api.handles[host.ledger[entry].handle].release}, entry,
-                    nullptr);
-  forget(host, entry);
+void release_all(Host& host, int first_entry, int first_loan) {
+  // Destructors throw once the GPU is lost.
+  for (int entry = 0;
+       !host.has_lost_gpu && (entry = host.ledger.next_to_release(first_entry)) != kNone;) {
+    release_handle(host, entry);
+  }
+  host.finalizer.settle();
+  host.callbacks.retire(first_loan);
+  host.loans.take_back(first_loan);
+  host.ledger.truncate(first_entry);
 }
 
 }  // namespace bindsan

@@ -17,7 +17,8 @@ Results invoke_on(Host& host, int function, int entry, int owner = kNone);
 // A new owned handle to the same object, or kNone.
 int copy_handle(Host& host, int entry, int owner = kNone);
 
-// Releases an owned handle after all that depend on it, and adds the calls to host.run.
-void release_handle(Host& host, int entry);
+// Releases the handles from that ledger entry on, adding the calls to host.run, and then takes back
+// the loans from that one on.
+void release_all(Host& host, int first_entry, int first_loan);
 
 }  // namespace bindsan

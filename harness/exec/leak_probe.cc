@@ -17,22 +17,31 @@ namespace {
 constexpr int kFirstRound = 1;
 constexpr int kLastRound = 2;
 constexpr auto kLongestProbe = std::chrono::milliseconds(250);
+constexpr size_t kMostLeakedBytes = size_t{256} << 20;
 constexpr size_t kMostStacks = 16;
 
 struct Survivors {
   size_t first_round_bytes = 0;
+  size_t device_bytes = 0;  // Among those.
   std::vector<const void*> last_round;
+  std::vector<void*> device_stack;
   size_t latest = 0;  // The order of the newest.
 };
 
 Fault describe_leak(const Run& run, int call, const Survivors& survivors, size_t program_calls) {
   const bool failed = run.calls[call].outcome == Outcome::Error;
-  Fault fault{.kind = failed ? kinds::kLeakOnError : kinds::kLeak,
-              .function = run.calls[call].function,
-              .summary = fmt::format(
-                  "each call that {} leaves {} behind, after all handles are released",
-                  failed ? "fails" : "succeeds", counted(survivors.first_round_bytes, "byte")),
-              .call = std::cmp_less(call, program_calls) ? call : kNone};
+  const bool is_on_device = survivors.device_bytes > 0;
+  Fault fault{
+      .kind = failed ? kinds::kLeakOnError : kinds::kLeak,
+      .function = run.calls[call].function,
+      .summary = fmt::format(
+          "each call that {} leaves {}{} behind, after all handles are released",
+          failed ? "fails" : "succeeds",
+          counted(is_on_device ? survivors.device_bytes : survivors.first_round_bytes, "byte"),
+          is_on_device ? " of device memory" : ""),
+      .call = std::cmp_less(call, program_calls) ? call : kNone,
+      .memory = is_on_device ? Memory::Device : Memory::Other};
+  if (is_on_device) fault.stacks.push_back(make_stack("allocated", survivors.device_stack));
   for (const void* memory : survivors.last_round | std::views::take(kMostStacks)) {
     fault.stacks.push_back(make_stack("allocated", sanitizer::allocation_stack(memory)));
   }
@@ -57,8 +66,12 @@ std::optional<Fault> find_leak(Executor& executor, const Program& program, int r
   run_round(kFirstRound);
   const std::vector<Callbacks::Pending> deleters = executor.host().callbacks.pending_deleters();
   const auto deadline = std::chrono::steady_clock::now() + kLongestProbe;
-  for (int i = 0; i < rounds_between && std::chrono::steady_clock::now() < deadline; ++i)
+  const size_t most_bytes = sanitizer::allocated_bytes() + kMostLeakedBytes;
+  for (int i = 0; i < rounds_between && std::chrono::steady_clock::now() < deadline &&
+                  sanitizer::allocated_bytes() < most_bytes && !executor.is_spent();
+       ++i) {
     run_round(0);
+  }
   run_round(kLastRound);
   if (run.fault) return run.fault;
 
@@ -66,6 +79,10 @@ std::optional<Fault> find_leak(Executor& executor, const Program& program, int r
   for (const auto& [memory, allocation] : log.take()) {
     Survivors& survivors = by_call[allocation.call];
     if (allocation.round == kFirstRound) survivors.first_round_bytes += allocation.size;
+    if (allocation.round == kFirstRound && !allocation.stack.empty()) {
+      survivors.device_bytes += allocation.size;
+      survivors.device_stack = allocation.stack;
+    }
     if (allocation.round == kLastRound) survivors.last_round.push_back(memory);
     survivors.latest = std::max(survivors.latest, allocation.order);
   }

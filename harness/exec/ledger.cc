@@ -3,16 +3,18 @@
 namespace bindsan {
 
 template <typename Predicate>
-int Ledger::newest(Predicate predicate) const {
-  for (int i = size() - 1; i >= 0; --i) {
+int Ledger::newest(Predicate predicate, int first) const {
+  for (int i = size() - 1; i >= first; --i) {
     if (entries_[i].is_live && predicate(entries_[i])) return i;
   }
   return kNone;
 }
 
-void Ledger::clear() {
-  entries_.clear();
-  entry_by_variable_.clear();
+void Ledger::truncate(int first) {
+  entries_.resize(first);
+  for (int& entry : entry_by_variable_) {
+    if (entry >= first) entry = kNone;
+  }
 }
 
 int Ledger::add(const Entry& entry) {
@@ -38,9 +40,9 @@ int Ledger::dependent_of(int entry) const {
   return newest([&](const Entry& e) { return e.parent == entry; });
 }
 
-int Ledger::next_to_release() const {
-  const int unpinned = newest([](const Entry& e) { return e.is_owned && !e.is_pinned; });
-  return unpinned != kNone ? unpinned : newest([](const Entry& e) { return e.is_owned; });
+int Ledger::next_to_release(int first) const {
+  const int unpinned = newest([](const Entry& e) { return e.is_owned && !e.is_pinned; }, first);
+  return unpinned != kNone ? unpinned : newest([](const Entry& e) { return e.is_owned; }, first);
 }
 
 }  // namespace bindsan

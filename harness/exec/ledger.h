@@ -20,7 +20,8 @@ class Ledger {
     bool is_pinned = false;  // The binding keeps it, so it is released last.
   };
 
-  void clear();
+  // Forgets the entries from `first` on.
+  void truncate(int first);
   int add(const Entry& entry);
   Entry& operator[](int entry) { return entries_[entry]; }
   int size() const { return static_cast<int>(entries_.size()); }
@@ -33,12 +34,12 @@ class Ledger {
   int owner_of(int handle, uint64_t value) const;
   // The newest live entry whose parent is `entry`, or kNone.
   int dependent_of(int entry) const;
-  // The live owned entry to release next at the end of a program, or kNone.
-  int next_to_release() const;
+  // Of the entries from `first` on, the live owned one to release next, or kNone.
+  int next_to_release(int first) const;
 
  private:
   template <typename Predicate>
-  int newest(Predicate predicate) const;
+  int newest(Predicate predicate, int first = 0) const;
 
   std::vector<Entry> entries_;
   std::vector<int> entry_by_variable_;

@@ -5,12 +5,12 @@
 
 namespace bindsan {
 
-void Loans::finish_program() {
-  for (const Loan& loan : loans_) {
+void Loans::take_back(int first) {
+  for (const Loan& loan : std::span(loans_).subspan(first)) {
     const bool is_still_held = loan.until == Lifetime::Until::Deleter && !loan.has_ended;
     if (loan.memory != nullptr && !is_still_held) pool_.release(loan.memory);
   }
-  loans_.clear();
+  loans_.resize(first);
 }
 
 int Loans::add(const Loan& loan) {

@@ -26,8 +26,8 @@ class Loans {
  public:
   // With `protects_pages`, even loans that end with their call are closed to uninstrumented code.
   void start_program(bool protects_pages) { protects_pages_ = protects_pages; }
-  // Takes everything back, except memory whose deleter is still to run.
-  void finish_program();
+  // Takes back the loans from index `first` on, except memory whose deleter is still to run.
+  void take_back(int first);
 
   int add(const Loan& loan);
   // Adds a loan of zeroed memory of exactly `loan.size` bytes. Null if that is too much.

@@ -22,7 +22,7 @@ struct CallRecord {
   int function = kNone;
   Outcome outcome = Outcome::Skipped;
   uint32_t allocations = 0;
-  uint32_t microseconds = 0;
+  uint32_t microseconds = 0;  // Divided by the slowness of the device.
   uint32_t listed_handles = 0;
 };
 
@@ -55,7 +55,7 @@ struct Run {
   std::vector<CallTrace> trace;  // Of the program's calls, if diagnosing.
   CallError latest_error;
   std::optional<Fault> fault;
-  bool is_abandoned = false;     // A callback could not do what a correct host would.
+  bool is_abandoned = false;     // A correct host could not have gone on.
   bool is_leak_excused = false;  // The host has dropped a handle that it may still have owned.
   bool may_leak = false;         // More memory is in use than before, or a deleter has not run.
 };

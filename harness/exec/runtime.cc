@@ -17,19 +17,9 @@ constexpr size_t kStorageAlignment = 64;
 constexpr size_t kMostOperators = 256;
 
 void* allocate_storage(size_t size) {
-  Interception* call = Interception::current();
-  if (call != nullptr && call->fails_next_allocation()) return nullptr;
-  void* storage = nullptr;
-  {
-    const Interception as_host({});
-    storage = Runtime::storage().acquire(size, kStorageAlignment);
-  }
-  if (storage != nullptr) {
-    AllocationLog::note_allocation(storage, size);
-  } else if (call != nullptr) {
-    call->note_refused_allocation();
-  }
-  return storage;
+  return allocate_for_binding(size, Memory::Tensor, [](size_t bytes) -> void* {
+    return Runtime::storage().acquire(bytes, kStorageAlignment);
+  });
 }
 
 void release_storage(void* storage) {
@@ -54,12 +44,31 @@ constexpr BindsanHooks kHooks = {
 
 Runtime::Runtime(const Api& api, const std::string& library) {
   operators().reserve(kMostOperators);
-  if (api.runtime.empty()) return;
-  void* plugin = open_library(runtime_plugin(api.runtime, library), /*allows_unresolved=*/false);
+  void* plugin = api.runtime.empty() ? nullptr
+                                     : open_library(runtime_plugin(api.runtime, library),
+                                                    /*allows_unresolved=*/false);
+  if (api.device == Device::StandIn) start_stand_in(api, plugin, library);
+  if (plugin == nullptr) return;
   auto* start =
       reinterpret_cast<decltype(&bindsan_start_runtime)>(dlsym(plugin, "bindsan_start_runtime"));
   if (const char* problem = start(&kHooks, &plugin_)) throw InputError("{}: {}", library, problem);
 }
+
+void Runtime::start_stand_in(const Api& api, void* plugin, const std::string& library) {
+  void* start = plugin != nullptr ? dlsym(plugin, "bindsan_start_stand_in") : nullptr;
+  if (start == nullptr) throw InputError("{}: only libtorch has a stand-in device", library);
+  if (!api.can_name_cuda()) {
+    throw InputError("{}: no code of its profile is named cuda, so nothing can use the stand-in",
+                     library);
+  }
+  const ptrdiff_t offset = hidden_.emplace().base() - storage().base();
+  if (const char* problem =
+          reinterpret_cast<decltype(&bindsan_start_stand_in)>(start)(&kHooks, offset)) {
+    throw InputError("{}: {}", library, problem);
+  }
+}
+
+bool Runtime::hides(uintptr_t address) const { return hidden_ && hidden_->spans(address); }
 
 void Runtime::reset() const {
   if (plugin_.reset != nullptr) plugin_.reset();

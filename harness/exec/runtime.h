@@ -23,13 +23,19 @@ class Runtime {
   // Throws InputError if there is no such sample.
   std::string sample(const std::string& name, const fs::path& scratch) const;
 
+  // Whether the address is one of the stand-in device.
+  bool hides(uintptr_t address) const;
+
   // Where tensors keep their data.
   static GuardedPool& storage();
   // A hash for each operator dispatched since this was last cleared, up to a limit.
   static std::vector<uint64_t>& operators();
 
  private:
+  void start_stand_in(const Api& api, void* plugin, const std::string& library);
+
   BindsanRuntime plugin_{};
+  std::optional<GuardedPool> hidden_;  // A twin of storage() that is never made accessible.
 };
 
 }  // namespace bindsan

@@ -7,6 +7,8 @@
 namespace bindsan {
 namespace {
 
+constexpr size_t kLargestSample = size_t{4} << 30;
+
 std::string garbage() {
   constexpr size_t kSize = 256;
   Random random(0);
@@ -19,9 +21,10 @@ std::string garbage() {
 
 SampleFiles::SampleFiles(const Api& api, const Runtime& runtime, const fs::path& scratch) {
   for (const Code& code : api.files.codes) {
-    const bool is_sample = files_.size() >= kBasicFiles;
-    files_.push_back({.path = scratch / code.name,
-                      .content = is_sample ? runtime.sample(code.name, scratch) : ""});
+    File& file = files_.emplace_back(File{.path = scratch / code.name});
+    if (files_.size() <= kBasicFiles) continue;
+    file.content = fs::exists(file.path) ? read_file(file.path, kLargestSample)
+                                         : runtime.sample(code.name, scratch);
   }
   files_[kGarbageFile].content = garbage();
 }

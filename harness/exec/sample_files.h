@@ -13,6 +13,7 @@ namespace bindsan {
 // whatever earlier ones wrote.
 class SampleFiles {
  public:
+  // The runtime writes the samples that are not in `scratch` already.
   SampleFiles(const Api& api, const Runtime& runtime, const fs::path& scratch);
 
   void start_program();

@@ -1,5 +1,6 @@
 // What the executor needs from the sanitizer that it is linked with. That is AddressSanitizer,
-// unless the binding was built with ThreadSanitizer; the two cannot share a process.
+// unless the binding was built with ThreadSanitizer; the two cannot share a process. A benchmark
+// has neither.
 #pragma once
 
 #include <cstddef>
@@ -13,6 +14,13 @@ void unpoison(const void* memory, size_t size);
 
 // Instrumented functions may keep their variables on a second stack.
 bool is_on_fake_stack(void* address);
+
+size_t allocated_bytes();
+
+// Has the hooks called for every malloc and free from now on.
+using AllocationHook = void (*)(const volatile void* memory, size_t size);
+using ReleaseHook = void (*)(const volatile void* memory);
+void watch_heap(AllocationHook on_allocation, ReleaseHook on_release);
 
 // The return addresses at which a heap block was allocated, if they are known.
 std::vector<void*> allocation_stack(const void* memory);

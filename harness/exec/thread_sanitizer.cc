@@ -1,7 +1,4 @@
-#include <dlfcn.h>
 #include <sanitizer/tsan_interface.h>
-
-#include <cstdlib>
 
 #include "harness/exec/sanitizer.h"
 
@@ -14,23 +11,6 @@ const char* __tsan_default_options() {
 }
 
 namespace bindsan::sanitizer {
-
-void poison(const void* /*memory*/, size_t /*size*/) {}
-
-void unpoison(const void* /*memory*/, size_t /*size*/) {}
-
-bool is_on_fake_stack(void* /*address*/) { return false; }
-
-std::vector<void*> allocation_stack(const void* /*memory*/) { return {}; }
-
-void on_report(void (* /*callback*/)(const char*)) {}
-
-void throw_exception(void* exception, std::type_info* type, void (*destructor)(void*)) {
-  static auto* const real_throw =
-      reinterpret_cast<decltype(&throw_exception)>(dlsym(RTLD_NEXT, "__cxa_throw"));
-  real_throw(exception, type, destructor);
-  std::abort();
-}
 
 void happens_before(void* token) { __tsan_release(token); }
 

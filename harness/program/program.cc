@@ -72,6 +72,22 @@ Program slice(const Api& api, const Program& program, size_t call) {
   return sliced;
 }
 
+bool names_cuda(const Api& api, const Type& type, const Value& value) {
+  return type.kind == Kind::Code && !value.is_null() &&
+         value.integer == api.code_sets[type.codes].cuda;
+}
+
+Device device_used_by(const Api& api, const Program& program) {
+  // A binding that is never told a device chooses its own.
+  bool uses_device = !api.can_name_cuda();
+  for (const Call& call : program.calls) {
+    walk_arguments(api, call, [&](const Type& type, const Value& value) {
+      uses_device = uses_device || names_cuda(api, type, value);
+    });
+  }
+  return uses_device ? api.device : Device::Cpu;
+}
+
 bool fails_an_allocation(const Program& program) {
   return std::ranges::any_of(program.calls,
                              [](const Call& call) { return call.failing_allocation > 0; });

@@ -103,6 +103,12 @@ void renumber(const Api& api, Program& program);
 // itself.
 Program slice(const Api& api, const Program& program, size_t call);
 
+// Whether the value is the code for CUDA.
+bool names_cuda(const Api& api, const Type& type, const Value& value);
+
+// The run's device, or the CPU if the program does not use that.
+Device device_used_by(const Api& api, const Program& program);
+
 bool fails_an_allocation(const Program& program);
 
 // Whether any number in the program is so large that a slow call is no surprise.

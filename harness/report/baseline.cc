@@ -25,6 +25,7 @@ bool is_fixed(const Finding& finding, const Api& api, Triage& triage, Worker& wo
   } catch (const InputError&) {
     return false;
   }
+  if (device_used_by(api, program) != finding.device) return false;
   for (int i = finding.reproductions < finding.attempts ? kAttemptsIfUnsteady : 1; i > 0; --i) {
     const Triage::Replay replay = triage.replay(worker, program);
     if (replay.finding || replay.execution.is_fatal) return false;

@@ -8,16 +8,29 @@
 #include "harness/report/formats.h"
 #include "harness/support/error.h"
 #include "harness/support/hash.h"
+#include "harness/support/text.h"
 
 namespace bindsan {
 
+constexpr const char* kReproducersFolder = "reproducers";
+constexpr const char* kTestsFolder = "tests";
+constexpr std::string_view kDeviceRemark = ", with --device ";
+
 FindingFiles::FindingFiles(const Finding& finding)
     : program(fs::path(kFindingsFolder) / (finding.id + std::string(kProgramExtension))),
-      reproducer("reproducers/" + finding.id + ".cc"),
-      test_case("tests/" + finding.id + "_test.cc") {}
+      reproducer(fs::path(kReproducersFolder) / (finding.id + ".cc")),
+      test_case(fs::path(kTestsFolder) / (finding.id + "_test.cc")) {}
 
 std::vector<fs::path> programs_in(const fs::path& folder) {
   return fs::is_directory(folder) ? list_files(folder, kProgramExtension) : std::vector<fs::path>();
+}
+
+Device device_of_saved_finding(std::string_view text) {
+  const std::string_view remark = first_line(text);
+  for (const std::string_view name : kDeviceNames) {
+    if (remark.ends_with(fmt::format("{}{}", kDeviceRemark, name))) return device_named(name);
+  }
+  return Device::Cpu;
 }
 
 OutputFolder::OutputFolder(fs::path path) : path_(std::move(path)) {
@@ -29,6 +42,10 @@ OutputFolder::OutputFolder(fs::path path) : path_(std::move(path)) {
   lock_ = Descriptor(open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (flock(lock_.number(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
     throw InputError("{}: another bindsan is using this output folder", path_.string());
+  }
+  for (const char* folder :
+       {".", kCorpusFolder, kFindingsFolder, kReproducersFolder, kTestsFolder}) {
+    remove_partial_files(path_ / folder);
   }
 }
 
@@ -45,7 +62,11 @@ void OutputFolder::save_finding(const Finding& finding) const {
   const FindingFiles files(finding);
   if (!finding.program.empty()) {
     write_file(path_ / files.program,
-               fmt::format("# {} in {}\n{}", finding.kind, finding.function, finding.program));
+               fmt::format("# {} in {}{}\n{}", finding.kind, finding.function,
+                           finding.device == Device::Cpu
+                               ? ""
+                               : fmt::format("{}{}", kDeviceRemark, name_of(finding.device)),
+                           finding.program));
   }
   if (!finding.reproducer.empty()) write_file(path_ / files.reproducer, finding.reproducer);
   if (!finding.test_case.empty()) write_file(path_ / files.test_case, finding.test_case);

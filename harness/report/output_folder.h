@@ -25,6 +25,9 @@ struct FindingFiles {
 // None if there is no such folder.
 std::vector<fs::path> programs_in(const fs::path& folder);
 
+// The device that the first line of a finding's program asks for, or else the CPU.
+Device device_of_saved_finding(std::string_view text);
+
 // The folder given with --out. Every file in it is replaced in one step.
 class OutputFolder {
  public:

@@ -96,6 +96,8 @@ std::string format_finding(const Finding& finding, const fs::path& out) {
     text += fmt::format("  {:9}  in {} of {} fresh processes\n", "shows", finding.reproductions,
                         finding.attempts);
   }
+  if (finding.device != Device::Cpu)
+    text += fmt::format("  {:9}  --device {}\n", "needs", name_of(finding.device));
   const FindingFiles files(finding);
   if (!finding.reproducer.empty() && !out.empty()) {
     text += fmt::format("  {:9}  {}\n", "in C++", (out / files.reproducer).string());

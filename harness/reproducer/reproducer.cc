@@ -20,26 +20,59 @@ std::string build_advice(const Finding& finding, const ReproducerSetting& settin
       comment_text(fs::path(setting.library).filename().string()));
 }
 
+std::string device_preamble(ReproducerSource& source) {
+  if (source.finding.device == Device::Cpu) return "";
+  source.use(Helper::Gpu);
+  if (source.is_kind(kinds::kDeviceFault)) source.use(Helper::ComputeSanitizer);
+  return source.is_kind(kinds::kDeviceFault)
+             ? "  require_gpu();\n  run_under_compute_sanitizer();\n"
+             : "  require_gpu();\n";
+}
+
 std::string main_body(ReproducerSource& source, const Program& program) {
   const std::string call = fails_an_allocation(program) ? "reproduce(false);" : "reproduce();";
-  std::string text;
+  std::string text = device_preamble(source);
   for (const int function : source.api.setup)
     text += fmt::format("  {}();\n", source.callee(function));
   if (source.is_kind(kinds::kHang)) text += "  alarm(10);\n";
   if (source.is_kind(kinds::kExit)) text += "  std::atexit([] { std::_Exit(1); });\n";
+  if (source.is_kind(kinds::kClosedDescriptor)) {
+    source.use(Helper::Expect);
+    return text + fmt::format(R"(  const int own = fcntl(open("/", O_RDONLY), F_DUPFD, 100);
+  {}
+  expect(fcntl(own, F_GETFD) >= 0, "a descriptor of the host has been closed");
+)",
+                              call);
+  }
   if (fails_an_allocation(program))
     text += "  reproduce(true);  // Fills the caches, whose allocations would shift the count.\n";
   if (!is_leak(source.finding.kind))
     return text + "  " + call + (source.is_kind(kinds::kExit) ? "\n  std::_Exit(0);\n" : "\n");
   source.use(Helper::Expect);
-  return text + fmt::format(R"(  const auto bytes_in_use_after = [](int rounds) {{
+  const bool is_on_device = source.finding.memory == Memory::Device;
+  if (is_on_device) source.use(Helper::DeviceBlocks);
+  return text +
+         fmt::format(R"(  const auto in_use_after = [](int rounds) {{
     while (rounds-- > 0) {}
-    return __sanitizer_get_current_allocated_bytes();
+    return {};
   }};
-  const size_t before = bytes_in_use_after(5);
-  expect(bytes_in_use_after(20) < before + 20, "memory is leaked on every round");
+  const size_t before = in_use_after(5);
+  expect(in_use_after(20) < before + 20, "memory is leaked on every round");
 )",
-                            call);
+                     call,
+                     is_on_device ? "device_blocks" : "__sanitizer_get_current_allocated_bytes()");
+}
+
+// For AddressSanitizer.
+std::string more_options(const Finding& finding) {
+  std::string options;
+  // Which way a kernel goes may depend on the data of a new tensor, which bindsan zeroes.
+  if (finding.blame == Blame::Runtime || finding.kind == kinds::kExceptionEscape)
+    options += ":malloc_fill_byte=0";
+  if (finding.kind == kinds::kMemoryExhaustion)
+    options += fmt::format(":hard_rss_limit_mb={}", kMostMebibytes);
+  if (finding.device != Device::Cpu) options += ":protect_shadow_gap=0";
+  return options;
 }
 
 }  // namespace
@@ -47,7 +80,7 @@ std::string main_body(ReproducerSource& source, const Program& program) {
 std::string write_reproducer(const Api& api, const ReproducerSetting& setting,
                              const Finding& finding, const Program& program) {
   ReproducerSource source(api, setting, finding);
-  if (finding.is_in_tensor_memory && finding.blame == Blame::Runtime && !finding.out_of_memory)
+  if (finding.memory == Memory::Tensor && finding.blame == Blame::Runtime && !finding.out_of_memory)
     source.use(Helper::GuardedStorage);
   write_calls(source, program);
   const std::string main = main_body(source, program);
@@ -56,6 +89,7 @@ std::string write_reproducer(const Api& api, const ReproducerSetting& setting,
   std::string system_includes;
   if (is_leak(finding.kind)) system_includes = "#include <sanitizer/allocator_interface.h>\n";
   if (finding.kind == kinds::kHang) system_includes = "#include <unistd.h>\n";
+  if (finding.kind == kinds::kClosedDescriptor) system_includes = "#include <fcntl.h>\n";
   return fmt::format(
       R"({}{}{}{}
 // Runtimes keep memory until the process ends, and a huge request fails as on a small machine.
@@ -71,10 +105,7 @@ int main() {{
 {}}}
 )",
       heading(finding), build_advice(finding, setting), system_includes, source.includes(),
-      // Which way a kernel goes may depend on the data of a new tensor, which bindsan zeroes.
-      finding.blame == Blame::Runtime || finding.kind == kinds::kExceptionEscape
-          ? ":malloc_fill_byte=0"
-          : "",
+      more_options(finding),
       finding.kind == kinds::kUndefinedBehaviour
           ? "extern \"C\" const char* __ubsan_default_options() { return \"halt_on_error=1\"; }\n"
           : "",
@@ -86,7 +117,8 @@ std::string write_test_case(const Finding& finding) {
   std::string program;
   for (const std::string_view line : split(trim(finding.program), '\n'))
     program += "\n      " + c_string(std::string(line) + "\n");
-  return fmt::format(R"({}#include <bindsan/testing.h>
+  return fmt::format(
+      R"({}#include <bindsan/testing.h>
 
 extern bindsan::Binding binding;
 
@@ -95,7 +127,11 @@ TEST(Findings, {}_{}) {{
   EXPECT_THAT(binding.run(kProgram), bindsan::Survives());
 }}
 )",
-                     heading(finding), finding.function, finding.id, program);
+      heading(finding) +
+          (finding.device == Device::Cpu
+               ? ""
+               : fmt::format("// The binding needs .device = \"{}\".\n", name_of(finding.device))),
+      finding.function, finding.id, program);
 }
 
 }  // namespace bindsan

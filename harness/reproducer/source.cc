@@ -94,6 +94,37 @@ extern "C" void free(void* memory) {
   if (memory != nullptr && __sanitizer_get_ownership(memory)) __interceptor_free(memory);
 }
 )"}},
+      {Helper::Gpu,
+       {"cstdio,dlfcn.h",
+        R"(// Without a GPU the calls would fail, and so seem to be fixed.
+void require_gpu() {
+  setenv("PYTORCH_NO_CUDA_MEMORY_CACHING", "1", 1);
+  void* driver = dlopen("libcuda.so.1", RTLD_NOW);
+  if (driver && reinterpret_cast<int (*)(unsigned)>(dlsym(driver, "cuInit"))(0) == 0) return;
+  std::fputs("this needs a GPU, and a binding that is built with CUDA\n", stderr);
+  std::_Exit(2);
+}
+)"}},
+      {Helper::ComputeSanitizer, {"filesystem,unistd.h", R"(void run_under_compute_sanitizer() {
+  if (getenv("IS_UNDER_COMPUTE_SANITIZER")) return;
+  setenv("IS_UNDER_COMPUTE_SANITIZER", "1", 1);
+  execlp("compute-sanitizer", "compute-sanitizer", "--error-exitcode=1", "--report-api-errors=no", "--print-limit=1",
+         std::filesystem::read_symlink("/proc/self/exe").c_str(), nullptr);
+  std::perror("compute-sanitizer");
+  std::_Exit(2);
+}
+)"}},
+      {Helper::DeviceBlocks, {"dlfcn.h", R"(size_t device_blocks = 0;
+extern "C" int cudaMalloc(void** block, size_t size) {
+  const int error = reinterpret_cast<decltype(&cudaMalloc)>(dlsym(RTLD_NEXT, "cudaMalloc"))(block, size);
+  if (error == 0 && size > 0) ++device_blocks;
+  return error;
+}
+extern "C" int cudaFree(void* block) {
+  if (block != nullptr) --device_blocks;
+  return reinterpret_cast<decltype(&cudaFree)>(dlsym(RTLD_NEXT, "cudaFree"))(block);
+}
+)"}},
       {Helper::Error, {"cstdlib", ""}}};
   return texts.at(helper);
 }

@@ -23,6 +23,9 @@ enum class Helper : uint8_t {
   SampleFile,
   FailingAllocation,
   GuardedStorage,
+  Gpu,
+  ComputeSanitizer,
+  DeviceBlocks,
   Error
 };
 
@@ -54,7 +57,7 @@ class ReproducerSource {
 
   bool is_kind(std::string_view kind) const { return finding.kind == kind; }
   // Whether the bug is in what happens to the host's own arrays and strings.
-  bool guards_arguments() const { return finding.is_in_host_memory; }
+  bool guards_arguments() const { return finding.memory == Memory::Argument; }
 
   std::string includes() const;
   std::string helpers();

@@ -120,6 +120,8 @@ const char* bindsan_start_runtime(const BindsanHooks* host_hooks, BindsanRuntime
   static HookedAllocator allocator;
   c10::SetCPUAllocator(&allocator, /*priority=*/1);
   at::addGlobalCallback(at::RecordFunctionCallback(observe_operator));
+  // Otherwise a device's backward pass runs on a thread that the oracles do not see.
+  c10::AutogradState::get_tls_state().set_multithreading_enabled(false);
   reset();
   warm_up();
   *runtime = {.reset = reset, .write_sample = write_sample};

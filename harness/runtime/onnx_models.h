@@ -7,10 +7,10 @@
 namespace bindsan {
 
 // The bytes of a small ONNX model with input "x" and output "y", or nothing for another name.
-//   onnx_add       y = x + w for floats of any shape, where the initializer w is 1 unless
-//   overridden onnx_matmul    y = relu(x @ w) for x of shape [batch, 2] onnx_strings   y = x for
-//   strings onnx_sequence  y = the sequence [x, x], z = a map for each row of x, and maybe = the
-//   optional x
+// - onnx_add: y = x + w for floats of any shape, where w is 1 unless it is given
+// - onnx_matmul: y = relu(x @ w) for x of shape [batch, 2]
+// - onnx_strings: y = x for strings
+// - onnx_sequence: y = the sequence [x, x], z = a map for each row of x, maybe = the optional x
 std::optional<std::string> onnx_model(std::string_view name);
 
 }  // namespace bindsan

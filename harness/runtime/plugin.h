@@ -1,9 +1,10 @@
-// The contract with a runtime plug-in: the one part of bindsan that knows a tensor runtime, built
-// against the very libraries that the binding loads. It is plain C, so that a plug-in can be built
-// with another compiler.
+// The contract with the plug-ins: the parts of bindsan that know a tensor runtime or CUDA, built
+// against the very libraries that the binding loads. It is plain data and C functions, so that a
+// plug-in can be built with another compiler.
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 extern "C" {
 
@@ -25,5 +26,39 @@ struct BindsanRuntime {
 // Installs the hooks, which must outlive the process, and fills in `runtime`. Returns null, or
 // why the plug-in cannot work with the runtime that is loaded.
 const char* bindsan_start_runtime(const BindsanHooks* hooks, BindsanRuntime* runtime);
+
+// Optional, and called first. Gives the runtime a device that poses as CUDA. Its pointers are
+// those of hooks->allocate plus `offset`, where nothing can be read. Returns null, or why not.
+const char* bindsan_start_stand_in(const BindsanHooks* hooks, ptrdiff_t offset);
+
+// The smallest piece of a GPU's memory that can be mapped.
+constexpr size_t kGpuPage = size_t{2} << 20;
+
+enum class BindsanGpuState : uint8_t {
+  Sound,
+  Asserted,  // A kernel has refused its input, as libtorch's do for an index out of range.
+  Faulted,
+};
+
+// These stand in for cudaMalloc and cudaFree.
+struct BindsanGpuHooks {
+  void* (*allocate)(size_t size);
+  bool (*release)(void* block);
+};
+
+struct BindsanGpu {
+  // Null, or why there is no GPU to use.
+  const char* (*start)();
+  // Waits for all kernels.
+  BindsanGpuState (*synchronize)(const char** error);
+  // Whole pages, for good, with one that is not mapped at each end. Null if memory has run out.
+  void* (*map_guarded)(size_t size);
+  // The driver's own allocator.
+  void* (*allocate)(size_t size);
+  bool (*release)(void* block);
+};
+
+// Fills in `gpu`, and does not yet touch the device.
+void bindsan_load_gpu(const BindsanGpuHooks* hooks, BindsanGpu* gpu);
 
 }  // extern "C"

@@ -12,6 +12,8 @@
 namespace bindsan {
 namespace {
 
+constexpr std::string_view kPartial = ".bindsan-partial";
+
 std::string last_system_error() { return std::generic_category().message(errno); }
 
 }  // namespace
@@ -41,7 +43,7 @@ void write_file(const fs::path& path, std::string_view content) {
   fs::create_directories(fs::absolute(path).parent_path(), error);
   if (error) throw InputError("{}: cannot write: {}", path.string(), error.message());
 
-  const fs::path partial = fmt::format("{}.{}.partial", path.string(), gettid());
+  const fs::path partial = fmt::format("{}.{}{}", path.string(), gettid(), kPartial);
   std::ofstream stream(partial, std::ios::binary);
   stream << content;
   stream.close();
@@ -49,6 +51,13 @@ void write_file(const fs::path& path, std::string_view content) {
     const std::string cause = last_system_error();
     fs::remove(partial, error);
     throw InputError("{}: cannot write: {}", path.string(), cause);
+  }
+}
+
+void remove_partial_files(const fs::path& folder) {
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+    if (entry.path().native().ends_with(kPartial)) fs::remove(entry, ignored);
   }
 }
 

@@ -20,6 +20,9 @@ std::string read_file(const fs::path& path, size_t limit = size_t{1} << 28);
 // folders. Throws InputError if it cannot be written.
 void write_file(const fs::path& path, std::string_view content);
 
+// Removes what write_file has left in the folder when it was killed.
+void remove_partial_files(const fs::path& folder);
+
 // `path` itself, or if it is a folder, the files below it with that extension, sorted.
 std::vector<fs::path> list_files(const fs::path& path, std::string_view extension);
 

@@ -17,6 +17,26 @@
 #include "harness/support/error.h"
 
 namespace bindsan {
+namespace {
+
+size_t size_of(int descriptor) {
+  struct stat status{};
+  check_system_call(fstat(descriptor, &status), "fstat");
+  return status.st_size;
+}
+
+std::string read_at(int descriptor, size_t offset, size_t size) {
+  std::string content(size, '\0');
+  content.resize(check_system_call(pread(descriptor, content.data(), size, offset), "pread"));
+  return content;
+}
+
+}  // namespace
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the old number is closed.
+Descriptor moved_above(Descriptor file, int lowest) {
+  return Descriptor(check_system_call(fcntl(file.number(), F_DUPFD_CLOEXEC, lowest), "fcntl"));
+}
 
 std::vector<char*> c_strings(std::vector<std::string>& strings) {
   std::vector<char*> pointers;
@@ -51,11 +71,12 @@ Descriptor make_memory_file(size_t size) {
 }
 
 std::string read_descriptor(int descriptor, size_t limit) {
-  struct stat status{};
-  check_system_call(fstat(descriptor, &status), "fstat");
-  std::string content(std::min(static_cast<size_t>(status.st_size), limit), '\0');
-  content.resize(check_system_call(pread(descriptor, content.data(), content.size(), 0), "pread"));
-  return content;
+  return read_at(descriptor, 0, std::min(size_of(descriptor), limit));
+}
+
+std::string read_end(int descriptor, size_t limit) {
+  const size_t size = size_of(descriptor);
+  return read_at(descriptor, size - std::min(size, limit), std::min(size, limit));
 }
 
 Process::Process(const Command& command) {

@@ -29,6 +29,9 @@ class Descriptor {
   int number_ = -1;
 };
 
+// The same file under a number of at least `lowest`.
+Descriptor moved_above(Descriptor file, int lowest);
+
 // Two connected sockets of `type`, such as SOCK_STREAM.
 std::pair<Descriptor, Descriptor> make_socket_pair(int type);
 
@@ -37,6 +40,9 @@ Descriptor make_memory_file(size_t size = 0);
 
 // The first `limit` bytes of a file.
 std::string read_descriptor(int descriptor, size_t limit = size_t{1} << 28);
+
+// The last `limit` bytes of a file.
+std::string read_end(int descriptor, size_t limit);
 
 // For exec: pointers into `strings`, then null.
 std::vector<char*> c_strings(std::vector<std::string>& strings);

@@ -41,7 +41,8 @@ struct Binding::Session {
                                         .include_folders = options.include_folders,
                                         .defines = options.defines},
                             .library = options.library,
-                            .profile = options.profile})),
+                            .profile = options.profile,
+                            .device = device_named(options.device)})),
         worker(target),
         triage(target) {
     worker.wait_until_ready();

@@ -18,9 +18,10 @@ bool is_system_module(const Frame& frame) {
       std::to_array<std::string_view>({"bindsan-", "libbindsan-", "libc.so", "libm.so", "libstdc++",
                                        "libgcc_s", "libffi", "ld-linux"});
   const std::string module = fs::path(frame.module).filename();
-  return module.empty() || std::ranges::any_of(kModules, [&](std::string_view name) {
-           return module.starts_with(name);
-         });
+  // A plug-in that lies beside a binding starts with the binding's name.
+  return module.empty() || module.find(".bindsan-") != std::string::npos ||
+         std::ranges::any_of(kModules,
+                             [&](std::string_view name) { return module.starts_with(name); });
 }
 
 bool is_plumbing(const Frame& frame) {
@@ -64,11 +65,15 @@ class Diagnoser {
         .stacks = stacks_,
         .site = site(),
         .out_of_memory = fault_.out_of_memory,
-        .is_in_host_memory = fault_.memory == Memory::Argument,
-        .is_in_tensor_memory = fault_.memory == Memory::Tensor,
+        .memory = fault_.memory,
         .is_in_result = !fault_.stacks.empty() &&
                         std::ranges::any_of(fault_.stacks.front().frames, is_reading_results)};
-    finding.is_benign = is_leak(fault_.kind) && finding.blame == Blame::Runtime && may_be_cycle();
+    // A runtime that was built without CUDA may lack the code that would have made a copy.
+    const bool is_gap = fault_.kind == kinds::kDevicePointerOnHost &&
+                        api_.device == Device::StandIn && !finding.is_in_result &&
+                        (stacks_.empty() || !starts_in_binding(stacks_.front()));
+    finding.is_benign =
+        is_gap || (is_leak(fault_.kind) && finding.blame == Blame::Runtime && may_be_cycle());
     if (fault_.out_of_memory) finding.summary = "when memory runs out, " + finding.summary;
     if (const Frame* frame = nearest_source_frame()) {
       finding.file = frame->file;
@@ -108,6 +113,9 @@ class Diagnoser {
   bool is_runtime_at_fault() const {
     if (fault_.breaks_contract || api_.kernel_prefixes.empty()) return false;
     if (is_leak(fault_.kind)) return stacks_.empty() || !starts_in_binding(stacks_.front());
+    // A runtime checks each launch, and throws from its kernel.
+    if (fault_.kind == kinds::kDeviceFault)
+      return !stacks_.empty() && passes_through_kernel(stacks_.front());
     if (fault_.kind == kinds::kDanglingStackReference || fault_.stacks.empty()) return false;
     // The host crashes on what the binding returned.
     const std::vector<Frame>& crashed = fault_.stacks.front().frames;
@@ -122,7 +130,7 @@ class Diagnoser {
       return false;
     }
     if (passes_through_kernel(stacks_.front())) return true;
-    if (fault_.kind == kinds::kHang) return !starts_in_binding(stacks_.front());
+    if (is_excess(fault_.kind)) return !starts_in_binding(stacks_.front());
     // Anything in the runtime may fail when memory runs out, but a stray access just inside it is
     // the binding using an object that it did not get.
     constexpr ptrdiff_t kJustInside = 2;
@@ -139,7 +147,7 @@ class Diagnoser {
     if (is_memory_error(kind)) kind = "memory error";
     if (is_leak(kind)) kind = kinds::kLeak;
     // Where a hang happens to be interrupted says little about whose it is.
-    if (fault_.kind == kinds::kHang) return fmt::format("{} {}", kind, finding.function);
+    if (is_excess(fault_.kind)) return fmt::format("{} {}", kind, finding.function);
     // Each of these is one decision, often in a macro or a shared helper, whichever function shows
     // it.
     const bool is_unhandled =

@@ -26,11 +26,12 @@ struct Finding {
   // The binding's line that is nearest to the fault, or else the function's declaration.
   std::string file;
   uint32_t line = 0;
-  std::vector<Stack> stacks;  // Symbolised, without the frames of bindsan and the C library.
-  std::string program;        // Its text.
-  std::string handles;        // The life of each handle along it; see draw_handle_lives.
-  std::string reproducer;     // C++.
-  std::string test_case;      // C++ for GoogleTest.
+  std::vector<Stack> stacks;    // Symbolised, without the frames of bindsan and the C library.
+  std::string program;          // Its text.
+  std::string handles;          // The life of each handle along it; see draw_handle_lives.
+  std::string reproducer;       // C++.
+  std::string test_case;        // C++ for GoogleTest.
+  Device device = Device::Cpu;  // That the program needs.
   // In how many of so many fresh processes it showed.
   uint32_t reproductions = 1;
   uint32_t attempts = 1;
@@ -41,11 +42,11 @@ struct Finding {
 
   // What only triage needs.
   uint64_t site = 0;  // Equal for crashes at one place deep below several functions; else zero.
-  bool is_benign = false;  // A reference cycle that the program itself has made.
+  // A reference cycle that the program itself has made, or a gap in the stand-in device.
+  bool is_benign = false;
   bool is_early_deleter = false;
   bool out_of_memory = false;  // It takes a failed allocation.
-  bool is_in_host_memory = false;
-  bool is_in_tensor_memory = false;
+  Memory memory = Memory::Other;
   bool is_in_result = false;  // It shows when the host reads what a call has returned.
 
   // By their ids.

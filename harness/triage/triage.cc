@@ -16,9 +16,11 @@ bool needs_leak_probe(const std::string& kind) {
   return is_leak(kind) || kind == kinds::kDeleterMissed;
 }
 
-// Each attempt that still crashes costs a process, and each that still hangs, seconds.
-size_t attempts_for(const Execution& execution, const std::string& kind) {
-  if (kind == kinds::kHang) return 4;
+// Each attempt that still crashes costs a process, which is dear on a GPU, and each that still
+// hangs, seconds.
+size_t attempts_for(const Execution& execution, const std::string& kind, Device device) {
+  if (is_excess(kind)) return 4;
+  if (is_gpu(device) && (execution.is_fatal || kind == kinds::kDeviceFault)) return 6;
   return execution.is_fatal ? 40 : 200;
 }
 
@@ -105,8 +107,9 @@ Triage::Evidence Triage::minimized(Worker& worker, const Evidence& confirmed) {
       return is_same_bug(
           worker.run(candidate, {.leak_rounds = needs_leak_probe(fault.kind) ? 1 : -1}));
     };
-    Evidence small{.program = minimize(target_.api(), confirmed.program, fault.call, still_fails,
-                                       attempts_for(confirmed.execution, fault.kind))};
+    Evidence small{
+        .program = minimize(target_.api(), confirmed.program, fault.call, still_fails,
+                            attempts_for(confirmed.execution, fault.kind, target_.api().device))};
     if (small.program == confirmed.program) break;
     small.execution = run_fresh(worker, small.program);
     if (is_same_bug(small.execution)) return small;
@@ -126,6 +129,7 @@ Finding Triage::conclude(Worker& worker, const Evidence& evidence, bool is_minim
   Finding finding = identify(std::move(fault));
   finding.is_early_deleter = is_early_deleter;
   finding.program = format_program(target_.api(), evidence.program);
+  finding.device = device_used_by(target_.api(), evidence.program);
   finding.handles = draw_handle_lives(target_.api(), evidence.program);
   std::call_once(has_files_, [&] { files_ = worker.sample_files(); });
   finding.reproducer = write_reproducer(
@@ -179,7 +183,7 @@ Triage::Verdict Triage::investigate(Worker& worker, const Fault& fault, const Pr
   }
   const Evidence small = minimized(worker, confirmed);
   Finding finding = conclude(worker, small, /*is_minimal=*/true);
-  if (small.execution.is_fatal && finding.kind != kinds::kHang)
+  if (small.execution.is_fatal && !is_excess(finding.kind))
     count_reproductions(worker, small.program, finding);
   return {.is_confirmed = true, .finding = add(finding) ? std::optional(finding) : std::nullopt};
 }

@@ -18,6 +18,9 @@
 
 namespace bindsan {
 
+// In the worker's scratch folder, until it has been read.
+constexpr const char* kTargetFile = "target";
+
 // The worker's descriptors after the standard three.
 enum WorkerDescriptor : uint8_t {
   kSocketDescriptor = 3,
@@ -58,6 +61,8 @@ struct Mailbox {
   Position position;
   // Whether a slow call of the running program is only to be expected.
   std::atomic<bool> has_large_number;
+  // The child has put a reply in `message`, and ended because it is of no more use.
+  std::atomic<bool> has_last_reply;
   SharedText<kLargestProgram> program;  // The one that is running, or is to run.
   SharedText<size_t{16} << 20> message;
   SharedText<size_t{1} << 16> crash;  // A Reply, written while the child dies.

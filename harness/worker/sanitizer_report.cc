@@ -101,7 +101,7 @@ void classify_access(std::string_view text, SanitizerReport& report) {
       is_null ? "dereferences a null pointer" : "uses an address that is not valid";
 }
 
-void classify(std::string_view log, std::string_view text, SanitizerReport& report) {
+void classify(std::string_view last_words, std::string_view text, SanitizerReport& report) {
   const std::string_view word = after(after(text, "SUMMARY: "), "Sanitizer: ");
   const auto* const meaning =
       std::ranges::find_if(kMeanings, [&](const Meaning& m) { return word.starts_with(m.word); });
@@ -112,7 +112,7 @@ void classify(std::string_view log, std::string_view text, SanitizerReport& repo
   if (const std::string_view pair = after(first_line(text), "dealloc-mismatch "); !pair.empty()) {
     fault.summary += fmt::format(" {}", pair.substr(0, pair.find(" on 0x")));
   }
-  const std::string_view thrown = first_line(after(log, "terminate called "));
+  const std::string_view thrown = first_line(after(last_words, "terminate called "));
   if (fault.kind == kinds::kAbort && !thrown.empty()) {
     fault.summary += fmt::format(": std::terminate is called {}", thrown);
   }
@@ -120,7 +120,8 @@ void classify(std::string_view log, std::string_view text, SanitizerReport& repo
 
 }  // namespace
 
-std::optional<SanitizerReport> parse_sanitizer_report(std::string_view log) {
+std::optional<SanitizerReport> parse_sanitizer_report(std::string_view log,
+                                                      std::string_view last_words) {
   const size_t start =
       std::min({log.find("ERROR: AddressSanitizer"), log.find(": runtime error: "),
                 log.find("WARNING: ThreadSanitizer"), log.find("ERROR: ThreadSanitizer")});
@@ -132,9 +133,16 @@ std::optional<SanitizerReport> parse_sanitizer_report(std::string_view log) {
     report.fault.kind = kinds::kUndefinedBehaviour;
     report.fault.summary = first_line(after(text, "error: "));
   } else {
-    classify(log, text, report);
+    classify(last_words, text, report);
   }
   return report;
+}
+
+std::string parse_compute_sanitizer_report(std::string_view log) {
+  const std::string_view report = after(log, "========= Invalid ");
+  const std::string_view kernel = first_line(after(report, " at "));
+  if (kernel.empty()) return "";
+  return fmt::format("a kernel makes an invalid {} at {}", first_line(report), kernel);
 }
 
 }  // namespace bindsan

@@ -1,4 +1,4 @@
-// Reads what AddressSanitizer, UndefinedBehaviorSanitizer and ThreadSanitizer print.
+// Reads what the sanitizers print.
 #pragma once
 
 #include <cstdint>
@@ -15,7 +15,11 @@ struct SanitizerReport {
   uintptr_t address = 0;
 };
 
-// `log` may hold other output too. Nothing if it has no report.
-std::optional<SanitizerReport> parse_sanitizer_report(std::string_view log);
+// Nothing if `log` has no report. `last_words` are what the process wrote to its standard error.
+std::optional<SanitizerReport> parse_sanitizer_report(std::string_view log,
+                                                      std::string_view last_words = {});
+
+// One sentence on the first bad access that compute-sanitizer reports. Empty if there is none.
+std::string parse_compute_sanitizer_report(std::string_view log);
 
 }  // namespace bindsan

@@ -2,9 +2,9 @@
 
 #include <execinfo.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sanitizer/common_interface_defs.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -15,21 +15,14 @@
 #include "harness/exec/leak_probe.h"
 #include "harness/support/error.h"
 #include "harness/support/shared_memory.h"
+#include "harness/worker/confinement.h"
 #include "harness/worker/crash_explanation.h"
 
 namespace bindsan {
 namespace {
 
-void die_with_parent() { prctl(PR_SET_PDEATHSIG, SIGKILL); }
-
-void limit_disk_use() {
-  constexpr rlim_t kLargestFile = rlim_t{64} << 20;
-  const rlimit file_size{.rlim_cur = kLargestFile, .rlim_max = kLargestFile};
-  const rlimit no_core{};
-  setrlimit(RLIMIT_FSIZE, &file_size);
-  setrlimit(RLIMIT_CORE, &no_core);
-  std::signal(SIGXFSZ, SIG_IGN);  // The write fails instead, as on a full disk.
-}
+// Out of the way of a binding that is asked to use a descriptor with a small number.
+Descriptor own(int descriptor) { return moved_above(Descriptor(descriptor), kFirstOwnDescriptor); }
 
 // First uses fill caches, and those allocations would shift the one that is meant to fail.
 void warm_up_for(Program program, Executor& executor) {
@@ -39,76 +32,137 @@ void warm_up_for(Program program, Executor& executor) {
   executor.run(program);
 }
 
-Reply run_program(const Api& api, Executor& executor, const Mailbox& mailbox,
-                  const Request& request) {
-  if (request.asks_for_files) {
-    Reply reply;
-    for (size_t i = 0; i < api.files.codes.size(); ++i)
-      reply.files.push_back(executor.host().files.content(i));
+class Server {
+ public:
+  explicit Server(fs::path scratch) : scratch_(std::move(scratch)) {}
+
+  void load(const SearchMaker& make_search) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    limit_disk_use();
+    send_reports_to_log();
+    refuse_on_error([&] {
+      const Target target = load_target(scratch_ / kTargetFile);
+      fs::current_path(scratch_);
+      api_ = target.model();
+      executor_.emplace(api_, target.library, scratch_, mailbox_->position);
+    });
+    search_ = make_search(api_, *executor_, *mailbox_);
+    explain_crashes(*executor_, [&](const Fault& fault) {
+      mailbox_->crash.set(encode(Reply{.fault = fault}));
+    });
+    void* frame = nullptr;
+    backtrace(&frame, 1);  // Loads the unwinder once, and not in every child.
+  }
+
+  [[noreturn]] void fork_children() {
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    prctl(PR_SET_PDEATHSIG, 0);  // From here on, it sees the supervisor go, and cleans up.
+    std::error_code ignored;
+    do {
+      for (const fs::directory_entry& entry : fs::directory_iterator(scratch_, ignored)) {
+        fs::remove_all(entry, ignored);
+      }
+      const pid_t child = check_system_call(fork(), "fork");
+      if (child == 0) serve_in_child();
+      const int status = wait_for(child);
+      end_descendants();
+      send_signal(socket_.number(), {.kind = Signal::Kind::Died, .value = status});
+      // The supervisor reads the log, and then asks for the next child.
+    } while (receive_signal(socket_.number()));
+    fs::remove_all(scratch_, ignored);
+    _exit(0);
+  }
+
+ private:
+  template <typename Task>
+  void refuse_on_error(Task task) {
+    try {
+      task();
+    } catch (const InputError& error) {
+      mailbox_->message.set(error.what());
+      send_signal(socket_.number(), {.kind = Signal::Kind::Refused});
+      _exit(1);
+    }
+  }
+
+  // The sanitizer forgets this in a new process.
+  void send_reports_to_log() const {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    __sanitizer_set_report_fd(reinterpret_cast<void*>(static_cast<intptr_t>(log_.number())));
+  }
+
+  // Kills the child if the supervisor goes first.
+  int wait_for(pid_t child) const {
+    constexpr long kPidfdOpen = 434;
+    constexpr int kMillisecondsIfNoPidfd = 20;
+    const Descriptor death(static_cast<int>(syscall(kPidfdOpen, child, 0)));
+    std::array<pollfd, 2> events = {
+        {{.fd = socket_.number()}, {.fd = death.number(), .events = POLLIN}}};
+    int status = 0;
+    while (waitpid(child, &status, WNOHANG) == 0) {
+      poll(events.data(), events.size(), death.number() < 0 ? kMillisecondsIfNoPidfd : -1);
+      if (events[0].revents != 0) kill(child, SIGKILL);
+    }
+    return status;
+  }
+
+  Reply run_program(const Request& request) {
+    Executor& executor = *executor_;
+    if (request.asks_for_files) {
+      Reply reply;
+      for (size_t i = 0; i < api_.files.codes.size(); ++i)
+        reply.files.push_back(executor.host().files.content(i));
+      return reply;
+    }
+    const Program program = parse_program(api_, mailbox_->program.view());
+    warm_up_for(program, executor);
+    const Run& run = executor.run(program, {.diagnoses = request.diagnoses});
+    Reply reply{.fault = run.fault, .trace = run.trace, .calls = run.calls};
+    if (run.may_leak && request.leak_rounds >= 0) {
+      reply.fault = find_leak(executor, program, request.leak_rounds);
+    }
     return reply;
   }
-  const Program program = parse_program(api, mailbox.program.view());
-  warm_up_for(program, executor);
-  const Run& run = executor.run(program, {.diagnoses = request.diagnoses});
-  Reply reply{.fault = run.fault, .trace = run.trace, .calls = run.calls};
-  if (run.may_leak && request.leak_rounds >= 0) {
-    reply.fault = find_leak(executor, program, request.leak_rounds);
-  }
-  return reply;
-}
 
-[[noreturn]] void serve_in_child(const Api& api, Executor& executor, Mailbox& mailbox,
-                                 const SearchHandler& search) {
-  die_with_parent();
-  __sanitizer_set_report_fd(
-      reinterpret_cast<void*>(kLogDescriptor));  // NOLINT(performance-no-int-to-ptr)
-  const int nowhere = open("/dev/null", O_WRONLY);
-  send_signal(kSocketDescriptor, {.kind = Signal::Kind::Started, .value = getpid()});
-  while (receive_signal(kSocketDescriptor)) {
-    const Request request = decode_request(mailbox.message.view());
-    // A library's last words, such as a failed assertion, help to explain a crash.
-    dup2(request.diagnoses ? kLogDescriptor : nowhere, STDERR_FILENO);
-    const Reply reply = request.searches
-                            ? Reply{.fault = search(api, executor, mailbox, request.seed)}
-                            : run_program(api, executor, mailbox, request);
-    mailbox.message.set(encode(reply));
-    send_signal(kSocketDescriptor, {.kind = Signal::Kind::Replied});
+  [[noreturn]] void serve_in_child() {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    send_reports_to_log();
+    confine_to(scratch_, is_gpu(api_.device));
+    refuse_on_error([&] { executor_->host().gpu.start(); });
+    ProcessGuard::adopt();
+    send_signal(socket_.number(), {.kind = Signal::Kind::Started, .value = getpid()});
+    while (receive_signal(socket_.number())) {
+      const Request request = decode_request(mailbox_->message.view());
+      // A library's last words, such as a failed assertion, help to explain a crash.
+      dup2((request.diagnoses ? words_ : nowhere_).number(), STDERR_FILENO);
+      mailbox_->message.set(
+          encode(request.searches ? Reply{.fault = search_(request.seed)} : run_program(request)));
+      if (executor_->is_spent()) {
+        mailbox_->has_last_reply = true;
+        break;
+      }
+      send_signal(socket_.number(), {.kind = Signal::Kind::Replied});
+    }
+    _exit(0);
   }
-  _exit(0);
-}
+
+  fs::path scratch_;
+  Descriptor socket_ = own(kSocketDescriptor);
+  Descriptor log_ = own(kLogDescriptor);
+  Descriptor words_ = own(dup(STDERR_FILENO));
+  Descriptor nowhere_ = own(open("/dev/null", O_WRONLY));
+  Shared<Mailbox> mailbox_{own(kMailboxDescriptor)};
+  Api api_;
+  std::optional<Executor> executor_;
+  SearchHandler search_;
+};
 
 }  // namespace
 
-int serve(const fs::path& target_file, const fs::path& scratch, const SearchHandler& search) {
-  die_with_parent();
-  limit_disk_use();
-  const Shared<Mailbox> mailbox{Descriptor(kMailboxDescriptor)};
-  std::optional<Api> api;
-  std::optional<Executor> executor;
-  try {
-    const Target target = load_target(target_file);
-    fs::current_path(scratch);
-    api = target.model();
-    executor.emplace(*api, target.library, scratch, mailbox->position);
-  } catch (const InputError& error) {
-    mailbox->message.set(error.what());
-    send_signal(kSocketDescriptor, {.kind = Signal::Kind::Refused});
-    _exit(1);
-  }
-  explain_crashes(*executor,
-                  [&](const Fault& fault) { mailbox->crash.set(encode(Reply{.fault = fault})); });
-  void* frame = nullptr;
-  backtrace(&frame, 1);  // Loads the unwinder once, and not in every child.
-
-  for (;;) {
-    const pid_t child = check_system_call(fork(), "fork");
-    if (child == 0) serve_in_child(*api, *executor, *mailbox, search);
-    int status = 0;
-    waitpid(child, &status, 0);
-    send_signal(kSocketDescriptor, {.kind = Signal::Kind::Died, .value = status});
-    // The supervisor reads the log, and then asks for the next child.
-    if (!receive_signal(kSocketDescriptor)) _exit(0);
-  }
+void serve(const fs::path& scratch, const SearchMaker& make_search) {
+  Server server(scratch);
+  server.load(make_search);
+  server.fork_children();
 }
 
 }  // namespace bindsan

@@ -11,10 +11,13 @@ namespace bindsan {
 
 // Serves a request to search. It keeps the running program in the mailbox, and returns after a
 // while, or with a fault that is worth a look.
-using SearchHandler =
-    std::function<std::optional<Fault>(const Api&, Executor&, Mailbox&, uint64_t seed)>;
+using SearchHandler = std::function<std::optional<Fault>(uint64_t seed)>;
 
-// Loads the target and serves until the supervisor goes. The working folder becomes `scratch`.
-int serve(const fs::path& target_file, const fs::path& scratch, const SearchHandler& search);
+// Called once the target is loaded, so that every child inherits its work.
+using SearchMaker = std::function<SearchHandler(const Api&, Executor&, Mailbox&)>;
+
+// Loads the target in `scratch`, which becomes the working folder, and serves until the supervisor
+// goes. It then leaves no process and no scratch folder behind.
+[[noreturn]] void serve(const fs::path& scratch, const SearchMaker& make_search);
 
 }  // namespace bindsan

@@ -64,6 +64,7 @@ class Binding {
     std::string profile;
     std::vector<std::filesystem::path> include_folders;
     std::vector<std::string> defines;
+    std::string device = "cpu";
   };
 
   explicit Binding(Options options);

@@ -21,6 +21,7 @@ typedef struct sp_module_opaque* sp_module;
 typedef struct sp_session_opaque* sp_session;
 
 typedef enum sp_dtype { SP_FLOAT32, SP_FLOAT64, SP_INT64, SP_UINT8 } sp_dtype;
+typedef enum sp_device { SP_CPU, SP_CUDA } sp_device;
 
 typedef void (*sp_deleter_fn)(void* context);
 // Each returns room for `count` results, and may return null if that is zero.
@@ -46,12 +47,13 @@ sp_tensor sp_tensor_wrap(void* data, size_t byte_count, const int64_t* sizes, si
 sp_tensor sp_tensor_alias(sp_tensor tensor);
 sp_tensor sp_tensor_clone(sp_tensor tensor);
 sp_tensor sp_tensor_contiguous(sp_tensor tensor);
+sp_tensor sp_tensor_to_device(sp_tensor tensor, sp_device device);
 void sp_tensor_release(sp_tensor tensor);
 
 size_t sp_tensor_numel(sp_tensor tensor);
 // The array is valid while the tensor is.
 const int64_t* sp_tensor_sizes(sp_tensor tensor, size_t* rank);
-// The elements of a contiguous tensor, valid while the tensor is.
+// The elements of a contiguous tensor on the CPU, valid while the tensor is.
 const void* sp_tensor_data(sp_tensor tensor, size_t* byte_count);
 // Converts all elements into `out`, which has room for `capacity`.
 void sp_tensor_copy_to(sp_tensor tensor, float* out, size_t capacity);

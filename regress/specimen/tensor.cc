@@ -106,6 +106,11 @@ sp_tensor sp_tensor_contiguous(sp_tensor tensor) {
   return barrier([&] { return new_tensor(defined(tensor).contiguous()); });
 }
 
+sp_tensor sp_tensor_to_device(sp_tensor tensor, sp_device device) {
+  return barrier(
+      [&] { return new_tensor(defined(tensor).to(device == SP_CUDA ? at::kCUDA : at::kCPU)); });
+}
+
 void sp_tensor_release(sp_tensor tensor) {
   barrier([&] { take(tensor); });
 }
@@ -127,6 +132,7 @@ const void* sp_tensor_data(sp_tensor tensor, size_t* byte_count) {
     const at::Tensor source = defined(tensor);
     // A contiguous copy would be gone by the time that the host reads it.
     require(source.is_contiguous(), "the tensor is not contiguous");
+    require(source.is_cpu(), "the tensor is not on the CPU");
     array_of(byte_count, 1).front() = source.nbytes();
     return source.const_data_ptr();
   });
@@ -136,7 +142,7 @@ void sp_tensor_copy_to(sp_tensor tensor, float* out, size_t capacity) {
   barrier([&] {
     const at::Tensor source = defined(tensor);
     require(std::cmp_less_equal(source.numel(), capacity), "the buffer is too small");
-    const at::Tensor floats = source.to(at::kFloat).contiguous();
+    const at::Tensor floats = source.to(at::kCPU, at::kFloat).contiguous();
     std::copy_n(floats.const_data_ptr<float>(), floats.numel(), array_of(out, capacity).begin());
   });
 }

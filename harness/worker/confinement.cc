@@ -1,0 +1,94 @@
+#include "harness/worker/confinement.h"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <fstream>
+
+#include "harness/support/error.h"
+#include "harness/support/process.h"
+
+namespace bindsan {
+namespace {
+
+// From linux/landlock.h, which the toolchain has only in its first version.
+constexpr long kCreateRuleset = 444;
+constexpr long kAddRule = 445;
+constexpr long kRestrictSelf = 446;
+constexpr uint64_t kWriteFile = 1 << 1;
+constexpr uint64_t kRemoveAndMake = 0x1ff0;
+constexpr uint64_t kMoveSinceVersion2 = 1 << 13;
+constexpr uint64_t kTruncateSinceVersion3 = 1 << 14;
+constexpr uint64_t kSignalsSinceVersion6 = 1 << 1;
+
+struct Ruleset {
+  uint64_t file_access = 0;
+  uint64_t network_access = 0;
+  uint64_t scopes = 0;
+};
+
+struct [[gnu::packed]] PathRule {
+  uint64_t access;
+  int32_t descriptor;
+};
+
+long landlock_version() { return syscall(kCreateRuleset, nullptr, 0, 1); }
+
+void allow(const Descriptor& ruleset, const fs::path& path, uint64_t access) {
+  const Descriptor place(open(path.c_str(), O_PATH | O_CLOEXEC));
+  const PathRule rule{.access = access, .descriptor = place.number()};
+  if (place.number() >= 0) {
+    check_system_call(syscall(kAddRule, ruleset.number(), 1, &rule, 0), "landlock_add_rule");
+  }
+}
+
+}  // namespace
+
+bool can_confine() { return landlock_version() > 0; }
+
+void confine_to(const fs::path& scratch, bool uses_gpu) {
+  const long version = landlock_version();
+  if (version <= 0) return;
+  const uint64_t write = kWriteFile | (version >= 3 ? kTruncateSinceVersion3 : 0);
+  const Ruleset handled{
+      .file_access = write | kRemoveAndMake | (version >= 2 ? kMoveSinceVersion2 : 0),
+      .scopes = version >= 6 ? kSignalsSinceVersion6 : 0};
+  const Descriptor ruleset(check_system_call(syscall(kCreateRuleset, &handled, sizeof handled, 0),
+                                             "landlock_create_ruleset"));
+  allow(ruleset, scratch, handled.file_access);
+  for (const char* device : {"/dev/null", "/dev/zero", "/dev/full"}) allow(ruleset, device, write);
+  if (uses_gpu) {
+    allow(ruleset, "/proc", write);  // The driver names its threads there.
+    for (const fs::directory_entry& device : fs::directory_iterator("/dev")) {
+      if (device.path().filename().string().starts_with("nvidia")) allow(ruleset, device, write);
+    }
+  }
+  check_system_call(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "prctl");
+  check_system_call(syscall(kRestrictSelf, ruleset.number(), 0), "landlock_restrict_self");
+}
+
+void limit_disk_use() {
+  constexpr rlim_t kLargestFile = rlim_t{64} << 20;
+  const rlimit file_size{.rlim_cur = kLargestFile, .rlim_max = kLargestFile};
+  const rlimit no_core{};
+  setrlimit(RLIMIT_FSIZE, &file_size);
+  setrlimit(RLIMIT_CORE, &no_core);
+  std::signal(SIGXFSZ, SIG_IGN);
+}
+
+void end_descendants() {
+  // The orphans of each become children in their turn.
+  while (waitpid(-1, nullptr, WNOHANG) >= 0) {
+    std::ifstream children("/proc/thread-self/children");
+    pid_t child = 0;
+    if (!(children >> child)) return;
+    kill(child, SIGKILL);
+    waitpid(child, nullptr, 0);
+  }
+}
+
+}  // namespace bindsan

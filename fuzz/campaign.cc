@@ -148,7 +148,7 @@ class Campaign {
 
   void work(Worker& worker, unsigned job) {
     Experience& experience = state_->experience;
-    for (uint64_t round = 0; !state_->is_over && experience.programs < options_.programs; ++round) {
+    for (uint64_t round = 0; state_->goes_on(); ++round) {
       const Execution execution = worker.search(hash_pair(hash_pair(options_.seed, job), round));
       const std::optional<Fault>& fault = execution.fault;
       const int function = fault ? fault->function : execution.slow_function;
@@ -192,8 +192,10 @@ class Campaign {
       if (timeline_.empty() || now.seconds > (timeline_.back().seconds * 1.02) + 0.25) {
         note_progress(now, announced_.size());
       }
-      if (!listener_.on_progress(now, announced_.size()) || now.seconds >= options_.seconds)
-        state_->is_over = true;
+      const bool is_wanted = listener_.on_progress(now, announced_.size());
+      // Until then, the report of the last run is the more complete one.
+      if (state_->is_rerunning_findings()) continue;
+      if (!is_wanted || now.seconds >= options_.seconds) state_->is_over = true;
       if (reported_ < announced_.size() && Clock::now() - last_report_ >= kReportInterval) {
         out_.save_report({.findings = announced_, .stats = now});
         reported_ = announced_.size();

@@ -26,7 +26,7 @@ struct CampaignOptions {
 
 // All are called on the thread that runs the campaign.
 struct CampaignListener {
-  // Several times a second. The campaign ends early if it returns false.
+  // Several times a second. If it returns false, the campaign ends once saved findings are rerun.
   std::function<bool(const Stats&, size_t findings)> on_progress = [](auto&&...) { return true; };
   std::function<void(const Finding&)> on_finding = [](auto&&) {};
   std::function<void(const std::string&)> on_warning = [](auto&&) {};

@@ -29,10 +29,9 @@ std::optional<Program> parse_shared(const Api& api, std::string_view text) {
 
 std::optional<Fault> Search::run(uint64_t seed) {
   random_ = Random(seed);
-  std::atomic<uint64_t>& programs = state_.experience.programs;
-  while (!state_.is_over && programs < state_.most_programs && !executor_.is_spent() &&
+  while (state_.goes_on() && !executor_.is_spent() &&
          programs_in_process_++ < kProgramsPerProcess) {
-    ++programs;
+    ++state_.experience.programs;
     std::optional<Fault> fault = try_program(next_program());
     if (const int spoiler = executor_.host().spoiler; spoiler != kNone) {
       state_.experience.note_crash(spoiler, /*out_of_memory=*/false, api_.functions.size());

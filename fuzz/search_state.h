@@ -47,6 +47,12 @@ struct SearchState {
   // How often a fault has been sent to the supervisor, which saturates it once it is confirmed.
   std::atomic<uint8_t>& reports_of(std::string_view kind, int function, bool out_of_memory);
 
+  // Each saved finding is tried however short the run, which would otherwise be a false all-clear.
+  bool is_rerunning_findings() const { return next_seed < saved_findings; }
+  bool goes_on() const {
+    return !is_over && (experience.programs < most_programs || is_rerunning_findings());
+  }
+
   // Settings.
   bool misuse;
   uint64_t most_programs;

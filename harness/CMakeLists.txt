@@ -47,6 +47,10 @@ file(CONFIGURE OUTPUT report_page.inc CONTENT "R\"html(@report_page@)html\"\n" @
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS report/page.html)
 target_include_directories(bindsan_report PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 
+bindsan_library(trend
+  SOURCES trend/chart.cc trend/history.cc trend/verdict.cc
+  USES bindsan_support nlohmann_json::nlohmann_json pugixml::pugixml)
+
 bindsan_library(testing
   SOURCES testing/binding.cc testing/gtest_support.cc
   USES bindsan_report bindsan_scan GTest::gmock)
@@ -58,9 +62,10 @@ add_subdirectory(check)
 add_subdirectory(watch)
 
 add_executable(bindsan cli/check_command.cc cli/commands.cc cli/conclusion.cc cli/main.cc
-               cli/watch_command.cc)
+               cli/trend_command.cc cli/watch_command.cc)
 set_property(SOURCE cli/main.cc report/sarif.cc PROPERTY COMPILE_DEFINITIONS
              BINDSAN_VERSION="${PROJECT_VERSION}")
-target_link_libraries(bindsan PRIVATE bindsan_campaign bindsan_check bindsan_scan bindsan_watch CLI11::CLI11)
+target_link_libraries(bindsan PRIVATE bindsan_campaign bindsan_check bindsan_scan bindsan_trend
+                      bindsan_watch CLI11::CLI11)
 add_dependencies(bindsan bindsan-worker)
 add_executable(bindsan::bindsan ALIAS bindsan)

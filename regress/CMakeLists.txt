@@ -33,6 +33,13 @@ binding_objects(hostile_threads hostile/hostile.cc)
 target_compile_options(hostile_threads PRIVATE -fno-sanitize=all -fsanitize=thread)
 binding_variant(hostile threads hostile_threads)
 
+binding_objects(unruly_correct unruly/unruly.cc)
+binding_variant(unruly correct unruly_correct)
+binding_objects(device_correct device/device.cc)
+binding_variant(device correct device_correct)
+binding_objects(device_plugin device/simulated_gpu.cc)
+binding_variant(device correct.so.bindsan-cuda device_plugin)
+
 bindsan_library(variants SOURCES variants.cc USES bindsan::testing)
 target_compile_definitions(bindsan_variants PRIVATE BINDSAN_VARIANT_FOLDER="${BINDSAN_VARIANT_FOLDER}"
                            BINDSAN_REGRESS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
@@ -68,16 +75,19 @@ bindsan_test(unit-tests
           ../harness/api/expression_test.cc ../harness/exec/executor_test.cc
           ../harness/infer/inference_test.cc ../harness/program/text_test.cc
           ../harness/report/formats_test.cc
+          ../harness/trend/verdict_test.cc
           ../harness/triage/diagnosis_test.cc ../harness/triage/minimizer_test.cc
           ../harness/worker/sanitizer_report_test.cc
-  USES bindsan_test_models)
+  USES bindsan_test_models bindsan_trend)
 
 bindsan_test(blind-tests SOURCES blind_test.cc USES bindsan_campaign bindsan_variants)
 
-bindsan_test(command-line-tests SOURCES command_line_test.cc continuous_use_test.cc
-             USES bindsan_variants)
+bindsan_test(command-line-tests
+  SOURCES bad_input_test.cc benchmarks_test.cc command_line_test.cc continuous_use_test.cc
+          device_test.cc interruption_test.cc unruly_target_test.cc
+  USES bindsan_variants)
 target_compile_definitions(command-line-tests PRIVATE BINDSAN_BIN_FOLDER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
-add_dependencies(command-line-tests bindsan bindsan-fuzz bindsan-fuzz-default-target)
+add_dependencies(command-line-tests bindsan bindsan-bench bindsan-fuzz bindsan-fuzz-default-target)
 
 add_test(NAME Installation.ExampleFuzzesItsBinding
          COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/installation_test.sh" "${PROJECT_BINARY_DIR}" "${BINDSAN_TOOLCHAIN}")

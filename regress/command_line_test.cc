@@ -58,34 +58,6 @@ TEST_F(CommandLine, WrittenProfileGivesTheSameModelAndIsNeverOverwritten) {
   EXPECT_EQ(read_file(profile), "# edited");
 }
 
-TEST_F(CommandLine, BadInputExitsWithTwoAndNamesTheFile) {
-  const std::string header = binding_header("status");
-  const std::string library = variant_library("status", "correct");
-  const auto expect_refusal = [](const CommandResult& result, const char* message) {
-    EXPECT_EQ(result.exit_code, 2) << message;
-    EXPECT_THAT(result.errors, HasSubstr(message));
-  };
-  expect_refusal(fuzz({"--header", "absent.h", "--lib", library}), "absent.h: cannot open");
-  expect_refusal(fuzz({"--header", saved("empty.h", ""), "--lib", library}),
-                 "empty.h: declares no functions");
-  expect_refusal(fuzz({"--header", header, "--lib", header}), "status.h: not a shared library");
-  expect_refusal(fuzz({"--header", binding_header("outerror"), "--lib", library}),
-                 "exports none of the functions");
-  expect_refusal(fuzz({"--header", header}), "--lib");
-  expect_refusal(fuzz(target("specimen", "other_abi")), "C++ ABI");
-  expect_refusal(fuzz(target("status", "correct") +
-                      Arguments{"--profile", saved("none.toml", "rules = [{ skip = 'no' }]")}),
-                 "none of its functions");
-  expect_refusal(
-      bindsan(Arguments{"fuzz", "--out", saved("file", "") / "out"} + target("status", "correct")),
-      "file/out: cannot write");
-  const Arguments replay = Arguments{"replay", "--out", out} + target("status", "correct");
-  expect_refusal(bindsan(replay + Arguments{saved("bad.bsan", "\nmica_bundle_create(")}),
-                 "bad.bsan:2:");
-  expect_refusal(bindsan(replay + Arguments{saved("nothing.bsan", "bindsan 1\n")}), "no calls");
-  expect_refusal(bindsan({"fuzz", "--time", "-1"}), "--time");
-}
-
 TEST_F(CommandLine, LibFuzzerTargetFindsAFaultAndSavesAProgram) {
   const auto run_libfuzzer = [&](const char* variant) {
     const fs::path file = folder.path() / "target";

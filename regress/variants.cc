@@ -3,7 +3,9 @@
 #include <cstdlib>
 #include <sstream>
 
+#include "harness/api/scan.h"
 #include "harness/support/text.h"
+#include "harness/worker/worker.h"
 
 namespace bindsan {
 namespace {
@@ -29,6 +31,11 @@ fs::path binding_header(const std::string& binding) {
 }
 
 std::string specimen_profile() { return binding_folder("specimen") / "specimen.toml"; }
+
+std::string torchscript_sample() {
+  const PreparedTarget target(scan_target({.profile = "aoti"}));
+  return Worker(target).sample_files().at(index_by_name(target.api().files.codes, "torchscript"));
+}
 
 std::vector<PlantedFault> planted_faults(const std::string& binding) {
   std::vector<PlantedFault> faults;

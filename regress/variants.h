@@ -15,6 +15,8 @@ fs::path variant_library(const std::string& binding, const std::string& variant)
 fs::path binding_folder(const std::string& binding);
 fs::path binding_header(const std::string& binding);
 std::string specimen_profile();
+// The bytes of a module that takes a tensor of any shape.
+std::string torchscript_sample();
 
 // A line of faults.txt.
 struct PlantedFault {

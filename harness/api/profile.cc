@@ -10,7 +10,12 @@
 namespace bindsan {
 
 void Pattern::add(const std::string& pattern) {
-  constexpr size_t kMostAlternatives = 1'000'000;
+  constexpr size_t kLongest = 4096;
+  constexpr int kMostGroups = 16;
+  constexpr size_t kMostAlternatives = 100'000;
+  if (pattern.size() > kLongest || std::ranges::count(pattern, '{') > kMostGroups) {
+    throw InputError("a pattern has more than {} characters or {} braces", kLongest, kMostGroups);
+  }
   const size_t close = pattern.find('}');
   const size_t open = pattern.rfind('{', close);
   if (close == std::string::npos || open == std::string::npos) {
@@ -66,7 +71,11 @@ int64_t Settings::integer(std::string_view key) const {
 
 Pattern Settings::pattern(std::string_view key) const {
   Pattern result;
-  for (const std::string& text : texts(key)) result.add(text);
+  try {
+    for (const std::string& text : texts(key)) result.add(text);
+  } catch (const InputError& error) {
+    throw InputError("{}: {}", find(key)->origin, error.what());
+  }
   return result;
 }
 

@@ -197,7 +197,21 @@ void read_rules(const toml::node& node, Profile& profile) {
   }
 }
 
+// toml++ limits the nesting of brackets, but recurses without a bound on a dotted key.
+void limit_dots(const ProfileSource& source) {
+  constexpr int kMostDots = 1000;
+  size_t number = 0;
+  for (const std::string_view line : split(source.text, '\n')) {
+    ++number;
+    if (std::ranges::count(line, '.') > kMostDots) {
+      throw InputError("{}:{}: past the limit of {} dots in a line", source.name, number,
+                       kMostDots);
+    }
+  }
+}
+
 void add_source(const ProfileSource& source, Profile& profile) {
+  limit_dots(source);
   toml::table root;
   try {
     root = toml::parse(source.text, source.name);

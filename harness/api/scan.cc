@@ -16,6 +16,8 @@
 namespace bindsan {
 namespace {
 
+constexpr size_t kLargestHeader = size_t{64} << 20;
+
 // One line for each file, which changes when the file does.
 std::string stamps(const std::vector<std::string>& files) {
   std::string text;
@@ -94,7 +96,7 @@ Target scan_target(TargetOptions options) {
   Target target{.profile = read_profile(options.profile)};
   complete_from_profile(target, options);
   for (fs::path& header : options.sources.headers) {
-    require_file(header, "header");
+    require_file(header, "header", kLargestHeader);
     header = fs::canonical(header);
     target.headers.push_back(header);
   }
@@ -110,6 +112,7 @@ Target scan_target(TargetOptions options) {
     throw InputError("{}: exports none of the functions that {} declares", target.library,
                      first_header);
   }
+  target.sanitizer_problem = sanitizer_problem(target.library, symbols);
   target.needs_thread_sanitizer = symbols.find("__tsan_init U") != std::string::npos;
   if (target.profile.empty()) {
     target.profile =

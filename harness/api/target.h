@@ -19,6 +19,7 @@ struct Target {
   std::vector<ProfileSource> profile;
   std::vector<Declaration> declarations;
   bool needs_thread_sanitizer = false;
+  std::string sanitizer_problem;  // Why no worker can load it, if none can. It is not saved.
   Selection selection;
   Device device = Device::Cpu;
 

@@ -81,25 +81,26 @@ class Reader {
 
  private:
   HostValue value_of(std::string_view type) const {
-    HostValue value = type_of(type, 0);
+    int steps = 0;
+    HostValue value = type_of(type, steps);
     value.spelling = type;
     return value;
   }
 
-  HostValue type_of(std::string_view type, int depth) const {
-    constexpr int kDeepestAlias = 16;
+  HostValue type_of(std::string_view type, int& steps) const {
+    constexpr int kMostSteps = 256;  // Aliases may go round in circles.
     // A slice or a trait object is two words, and a tuple has no C layout.
-    if (depth > kDeepestAlias || type.find("dyn ") != std::string_view::npos) return {};
+    if (++steps > kMostSteps || type.find("dyn ") != std::string_view::npos) return {};
     if (remove_prefix(type, "*const ") || remove_prefix(type, "*mut ") ||
         remove_prefix(type, "&mut ") || remove_prefix(type, "&")) {
       if (type == "str" || type.starts_with('[')) return {};
-      return {.value = Passed::pointer(), .pointee = type_of(type, depth + 1).value};
+      return {.value = Passed::pointer(), .pointee = type_of(type, steps).value};
     }
     if (type.starts_with("extern ") || type.starts_with("unsafe ") || type.starts_with("fn("))
       return {.value = Passed::pointer()};
     const std::string name(simple_name(type));
     if (name == "Option") {
-      const HostValue inner = type_of(between(type, '<', '>'), depth + 1);
+      const HostValue inner = type_of(between(type, '<', '>'), steps);
       return inner.value == Passed::pointer() ? inner : HostValue{};
     }
     // An alias such as `type c_long = std::ffi::c_long` means what its name says.
@@ -107,7 +108,7 @@ class Reader {
     if (first == last || simple_name(first->second) == name) return types_.find(name);
     TypeNames meanings;
     for (auto alias = first; alias != last; ++alias)
-      meanings.define(name, type_of(alias->second, depth + 1));
+      meanings.define(name, type_of(alias->second, steps));
     return meanings.find(name);
   }
 

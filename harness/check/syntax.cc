@@ -5,12 +5,15 @@
 #include <algorithm>
 #include <span>
 
+#include "harness/support/error.h"
 #include "harness/support/layout.h"
 #include "harness/support/process.h"
 #include "harness/support/text.h"
 
 namespace bindsan {
 namespace {
+
+constexpr size_t kLargestSource = size_t{16} << 20;
 
 SyntaxNode read_match(std::string_view line) {
   using Pointer = nlohmann::json::json_pointer;
@@ -29,11 +32,14 @@ SyntaxNode read_match(std::string_view line) {
 }
 
 // Takes the first match from `rest`, and all that it encloses.
-SyntaxNode nest(std::span<SyntaxNode>& rest) {
+SyntaxNode nest(std::span<SyntaxNode>& rest, int depth = 0) {
+  constexpr int kDeepest = 200;
   SyntaxNode node = std::move(rest.front());
+  if (depth > kDeepest)
+    throw InputError("{}:{}: is nested more than {} deep", node.file, node.line, kDeepest);
   rest = rest.subspan(1);
   while (!rest.empty() && rest.front().file == node.file && rest.front().end <= node.end) {
-    node.children.push_back(nest(rest));
+    node.children.push_back(nest(rest, depth + 1));
   }
   return node;
 }
@@ -67,7 +73,7 @@ std::vector<SyntaxNode> match_syntax(std::string_view rules, const std::vector<f
   const TemporaryFolder copies;
   for (size_t i = 0; i < files.size(); ++i) {
     write_file(copies.path() / (std::to_string(i) + files[i].extension().string()),
-               as_ascii(read_file(files[i])));
+               as_ascii(read_file(files[i], kLargestSource)));
   }
   const CommandResult result = run_command(
       {toolchain_folder() / "bin/ast-grep", "scan", "--json=stream", "--no-ignore=vcs",

@@ -41,18 +41,14 @@ struct NamedProgram {
 
 std::vector<NamedProgram> read_programs(const Api& api, const std::vector<fs::path>& paths) {
   std::vector<NamedProgram> programs;
-  for (const fs::path& path : paths) {
-    const std::vector<fs::path> files = list_files(path, kProgramExtension);
-    if (files.empty()) throw InputError("{}: holds no *{} file", path.string(), kProgramExtension);
-    for (const fs::path& file : files) {
-      const Device needed = device_of_saved_finding(read_file(file, kLargestProgram));
-      // A better device shows what a lesser one does.
-      if (needed > api.device)
-        throw InputError("{}: it needs --device {}", file.string(), name_of(needed));
-      programs.push_back({.path = file, .program = read_program(api, file)});
-      if (programs.back().program.calls.empty())
-        throw InputError("{}: the program has no calls", file.string());
-    }
+  for (const fs::path& file : files_in(paths, kProgramExtension)) {
+    const Device needed = device_of_saved_finding(read_file(file, kLargestProgram));
+    // A better device shows what a lesser one does.
+    if (needed > api.device)
+      throw InputError("{}: it needs --device {}", file.string(), name_of(needed));
+    programs.push_back({.path = file, .program = read_program(api, file)});
+    if (programs.back().program.calls.empty())
+      throw InputError("{}: the program has no calls", file.string());
   }
   return programs;
 }

@@ -24,6 +24,8 @@ ExitCode check_command(const Target& target, const fs::path& out, const Baseline
 ExitCode merge_command(const std::vector<fs::path>& shards, const fs::path& out,
                        const Baseline& baseline);
 ExitCode accept_command(const fs::path& out, const fs::path& baseline_file);
+ExitCode trend_command(const std::vector<fs::path>& paths, const fs::path& out,
+                       double threshold_percent);
 // With no finding, it ends as the command did: with its exit status, or by its signal.
 int watch_command(const Target& target, const fs::path& out, const WatchOptions& options);
 

@@ -146,6 +146,16 @@ int run(int argc, char** argv) {
       ->option_text("DIR");
   add_baseline(accept)->required();
 
+  std::vector<fs::path> history;
+  double threshold = 5;
+  CLI::App* trend = app.add_subcommand("trend", "Chart benchmark results, and fail on a slowdown");
+  trend->add_option("FILE", history, "Google Benchmark's JSON files, or folders of them")
+      ->required();
+  add_out(trend);
+  trend->add_option("--threshold", threshold, "The smallest slowdown that counts (default: 5)")
+      ->check(CLI::Range(0.0, 100.0))
+      ->option_text("PERCENT");
+
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -153,6 +163,7 @@ int run(int argc, char** argv) {
   }
   if (*scan) return scan_command(scan_target(target), profile_file, target_file);
   if (*accept) return accept_command(out, baseline);
+  if (*trend) return trend_command(history, out, threshold);
   const Baseline accepted(baseline);
   if (*merge) return merge_command(shards, out, accepted);
   if (*check) {

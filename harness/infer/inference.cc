@@ -39,7 +39,8 @@ class Trial {
       if (execution.is_fatal ||
           (execution.fault && execution.fault->kind != kinds::kExceptionEscape))
         return false;
-      if (!execution.fault && execution.trace[last].handles > 0) ++successes;
+      if (!execution.fault && last < execution.trace.size() && execution.trace[last].handles > 0)
+        ++successes;
     }
     return successes == kEnoughSuccesses;
   }

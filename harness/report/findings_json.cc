@@ -125,9 +125,7 @@ Json baseline_json(const std::vector<Finding>& findings) {
 }
 
 Report read_report(const fs::path& file) {
-  const std::string text = read_file(file);
-  try {
-    const Json json = Json::parse(text);
+  return read_json_file(file, "a list of findings", [](const Json& json) {
     if (json.at("version") != kFindingsVersion) {
       throw InputError("its version is {}, and this bindsan reads {}", json["version"].dump(),
                        kFindingsVersion);
@@ -139,9 +137,7 @@ Report read_report(const fs::path& file) {
       report.fixed.push_back(read_finding(finding));
     }
     return report;
-  } catch (const std::exception& error) {
-    throw InputError("{}: is not a list of findings: {}", file.string(), error.what());
-  }
+  });
 }
 
 }  // namespace bindsan

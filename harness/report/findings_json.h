@@ -1,14 +1,10 @@
 // findings.json, and baselines, which are the same with fewer fields.
 #pragma once
 
-#include <nlohmann/json.hpp>
-
 #include "harness/report/report.h"
-#include "harness/support/files.h"
+#include "harness/support/json_file.h"
 
 namespace bindsan {
-
-using Json = nlohmann::ordered_json;
 
 // All its text is valid UTF-8.
 Json report_json(const Report& report);

@@ -3,6 +3,9 @@
 #include <gmock/gmock.h>
 #include <pugixml.hpp>
 
+#include "harness/report/terminal.h"
+#include "harness/reproducer/reproducer.h"
+
 namespace bindsan {
 namespace {
 
@@ -59,6 +62,19 @@ TEST(ReportFormats, JunitFailsOnlyForNewFindings) {
   EXPECT_STREQ(suite.first_child().child("failure").attribute("message").value(),
                "says </script><b> & \"[x](y)\" \\x01\xEF\xBF\xBD");
   EXPECT_THAT(format_junit(report_json({})), Not(HasSubstr("<testcase")));
+}
+
+TEST(ReportFormats, TerminalGetsNoControlCharacters) {
+  EXPECT_THAT(format_finding({.summary = "\x1b[2J \xc2\x9b"
+                                         "2J \r caf\xc3\xa9"}),
+              HasSubstr("\\x1b[2J \\xc2\\x9b2J \\x0d caf\xc3\xa9"));
+}
+
+TEST(ReportFormats, GeneratedCodeKeepsTextInCommentsAndStrings) {
+  const std::string code =
+      write_test_case({.summary = "a\n#error b \\", .program = "f(\"*/ \\\"\")\n"});
+  EXPECT_THAT(code, HasSubstr("// a?#error b ?\n"));
+  EXPECT_THAT(code, HasSubstr(R"x("f(\"*/ \\\"\")\n")x"));
 }
 
 TEST(ReportFormats, HtmlKeepsTextFromBeingMarkup) {

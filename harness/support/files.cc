@@ -18,20 +18,21 @@ std::string last_system_error() { return std::generic_category().message(errno);
 
 }  // namespace
 
-void require_file(const fs::path& path, std::string_view what) {
+void require_file(const fs::path& path, std::string_view what, size_t limit) {
   std::error_code error;
   const fs::file_status status = fs::status(path, error);
   if (error) throw InputError("{}: cannot open the {}: {}", path.string(), what, error.message());
   if (!fs::is_regular_file(status)) {
     throw InputError("{}: the {} is not a regular file", path.string(), what);
   }
+  if (fs::file_size(path) > limit) {
+    throw InputError("{}: larger than the limit of {} MiB", path.string(), limit >> 20);
+  }
 }
 
 std::string read_file(const fs::path& path, size_t limit) {
-  require_file(path, "file");
-  const size_t size = fs::file_size(path);
-  if (size > limit) throw InputError("{}: larger than the limit of {} bytes", path.string(), limit);
-  std::string content(size, '\0');
+  require_file(path, "file", limit);
+  std::string content(fs::file_size(path), '\0');
   if (!std::ifstream(path, std::ios::binary).read(content.data(), std::ssize(content))) {
     throw InputError("{}: cannot read: {}", path.string(), last_system_error());
   }
@@ -64,13 +65,28 @@ void remove_partial_files(const fs::path& folder) {
 std::vector<fs::path> list_files(const fs::path& path, std::string_view extension) {
   if (!fs::is_directory(path)) return {path};
   std::vector<fs::path> files;
-  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(path)) {
-    if (entry.is_regular_file() && entry.path().extension() == extension) {
-      files.push_back(entry.path());
+  try {
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(path)) {
+      if (entry.path().extension() == extension && entry.is_regular_file()) {
+        files.push_back(entry.path());
+      }
     }
+  } catch (const fs::filesystem_error& error) {
+    throw InputError("{}: cannot read all of the folder: {}", path.string(),
+                     error.code().message());
   }
   std::ranges::sort(files);
   return files;
+}
+
+std::vector<fs::path> files_in(const std::vector<fs::path>& paths, std::string_view extension) {
+  std::vector<fs::path> all;
+  for (const fs::path& path : paths) {
+    const std::vector<fs::path> files = list_files(path, extension);
+    if (files.empty()) throw InputError("{}: holds no *{} file", path.string(), extension);
+    all.insert(all.end(), files.begin(), files.end());
+  }
+  return all;
 }
 
 fs::path relative_if_below(const fs::path& file, const fs::path& folder) {
@@ -79,8 +95,13 @@ fs::path relative_if_below(const fs::path& file, const fs::path& folder) {
 }
 
 TemporaryFolder::TemporaryFolder() {
-  std::string name = fs::absolute(fs::temp_directory_path() / "bindsan-XXXXXX");
-  check_system_call(mkdtemp(name.data()) != nullptr ? 0 : -1, "cannot make a temporary folder");
+  const char* setting = std::getenv("TMPDIR");
+  const fs::path parent = setting != nullptr && *setting != '\0' ? setting : "/tmp";
+  std::string name = fs::absolute(parent / "bindsan-XXXXXX");
+  if (mkdtemp(name.data()) == nullptr) {
+    throw InputError("{}: cannot make a temporary folder: {}", parent.string(),
+                     last_system_error());
+  }
   path_ = name;
 }
 

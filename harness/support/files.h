@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -10,8 +11,9 @@ namespace bindsan {
 
 namespace fs = std::filesystem;
 
-// Throws InputError unless `path` is a regular file. `what` says what it was meant to be.
-void require_file(const fs::path& path, std::string_view what);
+// Throws InputError unless `path` is a regular file of at most `limit` bytes. `what` says what it
+// was meant to be.
+void require_file(const fs::path& path, std::string_view what, size_t limit = SIZE_MAX);
 
 // Throws InputError if the file cannot be read or holds more than `limit` bytes.
 std::string read_file(const fs::path& path, size_t limit = size_t{1} << 28);
@@ -25,6 +27,9 @@ void remove_partial_files(const fs::path& folder);
 
 // `path` itself, or if it is a folder, the files below it with that extension, sorted.
 std::vector<fs::path> list_files(const fs::path& path, std::string_view extension);
+
+// The same for several paths. Throws InputError for a folder that has none.
+std::vector<fs::path> files_in(const std::vector<fs::path>& paths, std::string_view extension);
 
 // `file` relative to `folder` if it lies below it, and otherwise as it is. Reads nothing.
 fs::path relative_if_below(const fs::path& file, const fs::path& folder);

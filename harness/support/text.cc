@@ -26,6 +26,17 @@ size_t edit_distance(std::string_view from, std::string_view to) {
   return row.back();
 }
 
+// In bytes of UTF-8, or zero. A terminal obeys the C1 controls too, and XML cannot hold U+FFFE or
+// U+FFFF.
+size_t control_length(std::string_view text) {
+  const auto byte = [&](size_t i) {
+    return i < text.size() ? static_cast<unsigned char>(text[i]) : 0;
+  };
+  if ((byte(0) < ' ' && byte(0) != '\n') || byte(0) == 0x7f) return 1;
+  if (byte(0) == 0xc2 && byte(1) >= 0x80 && byte(1) < 0xa0) return 2;
+  return text.starts_with("\xef\xbf") && byte(2) >= 0xbe ? 3 : 0;
+}
+
 }  // namespace
 
 std::vector<std::string_view> split(std::string_view text, char separator) {
@@ -61,13 +72,12 @@ bool mentions_any(std::string_view text, const std::vector<std::string>& words) 
 
 std::string printable(std::string_view text) {
   std::string result;
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    if ((byte < ' ' && c != '\n') || byte == 0x7f) {
-      result += fmt::format("\\x{:02x}", byte);
-    } else {
-      result += c;
-    }
+  while (!text.empty()) {
+    const size_t control = control_length(text);
+    for (const char c : text.substr(0, control))
+      result += fmt::format("\\x{:02x}", static_cast<unsigned char>(c));
+    if (control == 0) result += text.front();
+    text.remove_prefix(std::max<size_t>(control, 1));
   }
   return result;
 }

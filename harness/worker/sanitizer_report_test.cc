@@ -53,6 +53,15 @@ TEST(SanitizerReport, RunningOutOfMemoryIsNoFault) {
       parse_sanitizer_report("==1==WARNING: AddressSanitizer failed to allocate 0xff bytes"));
 }
 
+TEST(SanitizerReport, ReadsComputeSanitizer) {
+  EXPECT_EQ(parse_compute_sanitizer_report(
+                "========= COMPUTE-SANITIZER\n"
+                "========= Invalid __global__ read of size 4 bytes\n=========     at scale()+0x90 "
+                "in k.cu:8\n=========     by thread (3,0,0)\n"),
+            "a kernel makes an invalid __global__ read of size 4 bytes at scale()+0x90 in k.cu:8");
+  EXPECT_EQ(parse_compute_sanitizer_report("========= Invalid __global__ re"), "");
+}
+
 TEST(SanitizerReport, ReadsUndefinedBehaviour) {
   const Fault fault =
       parse_sanitizer_report(

@@ -70,6 +70,8 @@ PreparedTarget::PreparedTarget(const Target& target)
       headers_(target.headers),
       worker_(worker_executable(target.needs_thread_sanitizer ? "thread" : "address")),
       bytes_(pack_target(target)) {
+  if (!target.sanitizer_problem.empty())
+    throw InputError("{}: {}", library_, target.sanitizer_problem);
   if (std::ranges::none_of(api_.functions, &Function::is_callable)) {
     throw InputError("{}: none of its functions can be called; 'bindsan scan' says why", library_);
   }
@@ -136,7 +138,7 @@ void Worker::wait_until_ready() {
     throw InputError("{}", mailbox_->message.view());
   if (!signal || signal->kind != Signal::Kind::Started) {
     const std::string text = log();
-    const std::optional<SanitizerReport> report = parse_sanitizer_report(text);
+    const std::optional<SanitizerReport> report = parse_sanitizer_report(text, text);
     const std::string_view cause = report ? report->fault.summary : first_line(text);
     throw InputError("{}: the process ends while it loads: {}", target_.library(),
                      cause.empty() ? "a constructor exits" : cause);

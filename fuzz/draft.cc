@@ -50,16 +50,16 @@ void Draft::name_results(Call& call, size_t listed) {
   for (int& result : call.results) result = next_variable_++;
 }
 
-std::vector<int> Draft::live_variables() const {
-  std::vector<int> live;
+List<int> Draft::live_variables() const {
+  List<int> live;
   for (int i = 0; i < std::ssize(scope_.variables()); ++i) {
     if (scope_.variables()[i].is_live) live.push_back(i);
   }
   return live;
 }
 
-std::vector<int> Draft::variables_that_fit(const Type& type) const {
-  std::vector<int> fitting = live_variables();
+List<int> Draft::variables_that_fit(const Type& type) const {
+  List<int> fitting = live_variables();
   std::erase_if(fitting, [&](int variable) { return !scope_.fits(variable, type); });
   return fitting;
 }

@@ -20,9 +20,9 @@ class Draft {
   void name_results(Call& call, size_t listed = 1);
 
   const Scope& scope() const { return scope_; }
-  const std::vector<Call>& calls() const { return program_.calls; }
-  std::vector<int> variables_that_fit(const Type& type) const;
-  std::vector<int> live_variables() const;
+  const List<Call>& calls() const { return program_.calls; }
+  List<int> variables_that_fit(const Type& type) const;
+  List<int> live_variables() const;
   // The shape, dtype and device that a variable was made with, or that its first input was. It is a
   // guess.
   const Theme& likeness(int variable) const { return likenesses_[variable]; }
@@ -36,7 +36,7 @@ class Draft {
   Program program_;
   Scope scope_;
   int next_variable_;
-  std::vector<Theme> likenesses_;
+  List<Theme> likenesses_;
 };
 
 }  // namespace bindsan

@@ -45,7 +45,7 @@ Program Generator::generate(int function) {
   Draft draft(api_);
   add_call(draft, function);
   while (random_.percent(55)) {
-    const std::vector<int> live = draft.live_variables();
+    const List<int> live = draft.live_variables();
     if (live.empty()) break;
     if (random_.percent(25)) {
       add_release(draft, random_.pick(live), random_.percent(5));
@@ -105,9 +105,9 @@ std::optional<Value> Generator::make_value(Draft& draft, const Type& type, const
   return context.has_failed ? std::nullopt : std::optional(std::move(result));
 }
 
-std::vector<Value> Generator::record(Context& context, const std::vector<Param>& params,
-                                     const Wishes* wishes) {
-  std::vector<Value> values(params.size());
+List<Value> Generator::record(Context& context, const std::vector<Param>& params,
+                              const Wishes* wishes) {
+  List<Value> values(params.size());
   for (int i = 0; i < std::ssize(params) && !context.has_failed; ++i) {
     if (params[i].starts_version && random_.percent(25)) {
       values.resize(i);
@@ -163,8 +163,7 @@ Value Generator::value(Context& context, const Type& type, std::optional<size_t>
           returned.kind == Kind::Handle && (callback_needs_handle(type) || random_.percent(20));
       returned.ownership = Ownership::Borrowed;
       returned.nullable = false;
-      return Value::of_list(captures ? std::vector{value(context, returned)}
-                                     : std::vector<Value>());
+      return Value::of_list(captures ? List<Value>{value(context, returned)} : List<Value>());
     }
     default:
       return values_.scalar(type, theme);
@@ -195,7 +194,7 @@ int Generator::handle(Context& context, const Type& type) {
   if (context.subject != kNone && context.draft.scope().fits(context.subject, type)) {
     variable = std::exchange(context.subject, kNone);
   } else if (!context.form && type.ownership == Ownership::Borrowed) {
-    const std::vector<int> live = context.draft.variables_that_fit(type);
+    const List<int> live = context.draft.variables_that_fit(type);
     const size_t tensor_reuse = context.has_tensor ? 20 : 50;
     if (!live.empty() && random_.percent(is_tensor ? tensor_reuse : 70))
       variable = random_.pick(live);

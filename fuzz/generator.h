@@ -56,8 +56,7 @@ class Generator {
   };
 
   bool add_call(Context context, int function, const Wishes& wishes);
-  std::vector<Value> record(Context& context, const std::vector<Param>& params,
-                            const Wishes* wishes);
+  List<Value> record(Context& context, const std::vector<Param>& params, const Wishes* wishes);
   Value value(Context& context, const Type& type, std::optional<size_t> length = {});
   Value array(Context& context, const Type& type, std::optional<size_t> length);
   int handle(Context& context, const Type& type);

@@ -13,8 +13,8 @@ struct Spot {
 };
 
 template <typename Predicate>
-std::vector<Spot> spots_in(const Api& api, Call& call, Predicate is_wanted) {
-  std::vector<Spot> spots;
+List<Spot> spots_in(const Api& api, Call& call, Predicate is_wanted) {
+  List<Spot> spots;
   walk_arguments(api, call, [&](const Type& type, Value& value) {
     if (is_wanted(type, value)) spots.push_back({.type = &type, .value = &value});
   });
@@ -69,8 +69,7 @@ void Mutator::change_argument(Draft& draft, Call call) {
   if (function.makes == Makes::Nothing && experience_.is_resting(call.function)) return;
   call.failing_allocation = 0;
   const Call original = call;
-  const std::vector<Spot> spots =
-      spots_in(api_, call, [](const Type&, const Value&) { return true; });
+  const List<Spot> spots = spots_in(api_, call, [](const Type&, const Value&) { return true; });
   if (!spots.empty()) {
     Theme theme = generator_.values().theme(function);
     for (const Spot& spot : spots) {
@@ -113,7 +112,7 @@ void Mutator::resize_array(const Type& type, Value& value) {
 }
 
 void Mutator::insert_call(Draft& draft) {
-  const std::vector<int> live = draft.live_variables();
+  const List<int> live = draft.live_variables();
   if (live.empty() || random_.percent(10)) {
     generator_.add_call(draft, generator_.choose_function());
   } else if (random_.percent(25)) {
@@ -125,13 +124,13 @@ void Mutator::insert_call(Draft& draft) {
 
 // Repeats `model`, or releases a handle, with a bad handle in one place.
 void Mutator::insert_misuse(Draft& draft, const Call& model) {
-  const std::vector<int> live = draft.live_variables();
+  const List<int> live = draft.live_variables();
   if (live.empty()) return;
   const int victim = random_.pick(live);
   const bool is_released =
       random_.percent(60) && generator_.add_release(draft, victim, random_.percent(10));
   Call call = is_released && random_.percent(50) ? draft.calls().back() : model;
-  const std::vector<Spot> spots = spots_in(api_, call, is_variable);
+  const List<Spot> spots = spots_in(api_, call, is_variable);
   if (spots.empty() || experience_.is_resting(call.function)) return;
   const Spot spot = random_.pick(spots);
   *spot.value = random_.percent(20) ? Value() : Value::of_variable(victim);
@@ -157,7 +156,7 @@ void Mutator::fail_allocation(Draft& draft, Call call) {
 // Replaces one extent or dtype wherever it occurs, so that what agreed still does.
 Program Mutator::change_everywhere(Program program) {
   const bool changes_dtype = random_.percent(50);
-  std::vector<Spot> spots;
+  List<Spot> spots;
   for (Call& call : program.calls) {
     for (const Spot& spot : spots_in(api_, call, [&](const Type& type, const Value& value) {
            if (value.is_null()) return false;
@@ -193,7 +192,7 @@ Program Mutator::cross(const Program& first, const Program& second) {
   for (Call call : second.calls) {
     for (int& result : call.results) result += result == kNone ? 0 : offset;
     for (const Spot& spot : spots_in(api_, call, is_variable)) {
-      std::vector<int> others = draft.variables_that_fit(*spot.type);
+      List<int> others = draft.variables_that_fit(*spot.type);
       std::erase_if(others, [&](int variable) { return variable >= offset; });
       const bool takes_other = !others.empty() && random_.percent(40);
       spot.value->integer = takes_other ? random_.pick({others.back(), random_.pick(others)})

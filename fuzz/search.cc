@@ -12,8 +12,8 @@
 namespace bindsan {
 namespace {
 
-// What a binding leaks, or damages unnoticed, goes with the process.
-constexpr uint64_t kProgramsPerProcess = 30'000;
+// What a binding damages unnoticed goes with the process.
+constexpr uint64_t kProgramsPerProcess = 200'000;
 constexpr int kMutantsPerParent = 4;
 constexpr uint8_t kMostReports = 3;
 
@@ -103,7 +103,7 @@ std::optional<Fault> Search::try_program(const Program& program) {
   mailbox_.program.set(format_program(api_, program));
   mailbox_.has_large_number = has_large_number(api_, program);
   // An argument that is kept is kept every time, so a sample of programs is enough to see it.
-  const Run& run = executor_.run(program, {.protects_pages = is_seed_ || random_.percent(10)});
+  const Run& run = executor_.run(program, {.is_thorough = is_seed_ || random_.percent(4)});
   state_.experience.note_run(run, api_.functions.size());
   keep_if_new(program, run);
   if (!is_seed_ && follow_ups_.empty()) follow_up(program, run);

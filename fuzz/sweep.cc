@@ -39,7 +39,7 @@ class Sweeper {
   void sweep_releases(int function, bool oldest_first) {
     Draft draft(api_);
     if (!generator_.add_call(draft, function, plain_wishes(function))) return;
-    std::vector<int> live = draft.live_variables();
+    List<int> live = draft.live_variables();
     if (!oldest_first) std::ranges::reverse(live);
     for (size_t i = 0; i < live.size(); ++i) {
       const bool is_last = i + 1 == live.size();

@@ -9,7 +9,7 @@
 
 namespace bindsan {
 
-using Shape = std::vector<int64_t>;
+using Shape = List<int64_t>;
 
 // What the arguments of one call agree on, which is what gets them past shape checks.
 struct Theme {

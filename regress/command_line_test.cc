@@ -1,8 +1,6 @@
 // `bindsan` and `bindsan-fuzz`, as people run them.
 #include "regress/command_line.h"
 
-#include <cstdlib>
-
 namespace bindsan {
 namespace {
 
@@ -136,22 +134,17 @@ TEST_F(CommandLine, RunsASessionOfOnnxRuntime) {
                                    HasSubstr("# error: Invalid input name: nothing")));
 }
 
-// $<PREFIX>_LIBRARY is the built library, and $<PREFIX>_HEADERS the folder of its headers.
-Arguments outside_binding(const std::string& prefix, const char* profile,
-                          std::string_view header_start) {
-  const char* library = std::getenv((prefix + "_LIBRARY").c_str());
-  const char* headers = std::getenv((prefix + "_HEADERS").c_str());
-  if (library == nullptr || headers == nullptr) return {};
-  Arguments arguments = {"--profile", profile, "--lib", library};
-  for (const fs::path& header : list_files(headers, ".h")) {
-    if (header.filename().string().starts_with(header_start))
-      arguments = arguments + Arguments{"--header", header};
-  }
+Arguments outside_target(const OutsideBinding& binding, const char* profile) {
+  if (binding.headers.empty()) return {};
+  Arguments arguments = {"--profile", profile, "--lib", binding.library};
+  for (const fs::path& header : binding.headers)
+    arguments = arguments + Arguments{"--header", header};
   return arguments;
 }
 
 TEST_F(CommandLine, FuzzesTorchSharp) {
-  const Arguments torchsharp = outside_binding("BINDSAN_TORCHSHARP", "torchsharp", "THS");
+  const Arguments torchsharp =
+      outside_target(outside_binding("BINDSAN_TORCHSHARP", "THS"), "torchsharp");
   if (torchsharp.empty())
     GTEST_SKIP() << "set BINDSAN_TORCHSHARP_LIBRARY and BINDSAN_TORCHSHARP_HEADERS";
   EXPECT_EQ(fuzz(torchsharp, "30000").exit_code, 1);
@@ -161,7 +154,7 @@ TEST_F(CommandLine, FuzzesTorchSharp) {
 }
 
 TEST_F(CommandLine, FuzzesTorchSys) {
-  const Arguments tch = outside_binding("BINDSAN_TCH", "tch", "torch_api");
+  const Arguments tch = outside_target(outside_binding("BINDSAN_TCH", "torch_api"), "tch");
   if (tch.empty()) GTEST_SKIP() << "set BINDSAN_TCH_LIBRARY and BINDSAN_TCH_HEADERS";
   fuzz(tch, "5000");
   EXPECT_GT(report()["stats"]["functions_ok"], 1400);

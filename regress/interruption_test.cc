@@ -91,7 +91,7 @@ TEST_F(Interruption, FullDiskIsAnErrorAndLeavesWholeFiles) {
   if (run_command(own_mounts + Arguments{mount, disk}).exit_code != 0) {
     GTEST_SKIP() << "this user cannot mount a small file system";
   }
-  fuzz(faulty, "300");
+  fuzz(faulty);
   fs::remove_all(out / "corpus");
   const std::string run_and_keep =
       mount +

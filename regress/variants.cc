@@ -32,6 +32,17 @@ fs::path binding_header(const std::string& binding) {
 
 std::string specimen_profile() { return binding_folder("specimen") / "specimen.toml"; }
 
+OutsideBinding outside_binding(const std::string& prefix, std::string_view header_start) {
+  const char* library = std::getenv((prefix + "_LIBRARY").c_str());
+  const char* folder = std::getenv((prefix + "_HEADERS").c_str());
+  if (library == nullptr || folder == nullptr) return {};
+  std::vector<fs::path> headers = list_files(folder, ".h");
+  std::erase_if(headers, [&](const fs::path& header) {
+    return !header.filename().string().starts_with(header_start);
+  });
+  return {.library = fs::absolute(library), .headers = headers};
+}
+
 std::string torchscript_sample() {
   const PreparedTarget target(scan_target({.profile = "aoti"}));
   return Worker(target).sample_files().at(index_by_name(target.api().files.codes, "torchscript"));

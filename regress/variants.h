@@ -15,6 +15,14 @@ fs::path variant_library(const std::string& binding, const std::string& variant)
 fs::path binding_folder(const std::string& binding);
 fs::path binding_header(const std::string& binding);
 std::string specimen_profile();
+// Somebody else's binding: $<PREFIX>_LIBRARY is its built library, and $<PREFIX>_HEADERS the folder
+// of its headers. There are no headers unless both are set.
+struct OutsideBinding {
+  fs::path library;
+  std::vector<fs::path> headers;
+};
+OutsideBinding outside_binding(const std::string& prefix, std::string_view header_start);
+
 // The bytes of a module that takes a tensor of any shape.
 std::string torchscript_sample();
 

@@ -171,7 +171,7 @@ void ArgumentWriter::tell_count(const Argument& argument, const Type& type, size
 
 bool ArgumentWriter::write_array(const Argument& argument, const Type& type, const Value& value,
                                  void* place) {
-  const std::vector<Value>& items = value.items;
+  const List<Value>& items = value.items;
   const std::optional<size_t> size = argument.record.element_size(type);
   const std::optional<size_t> count = type.length.from == Length::From::Expression
                                           ? argument.record.element_count(type)

@@ -23,7 +23,7 @@ class ArgumentWriter {
   bool write(Record& record, std::span<const Value> values);
 
   // The ledger entries that the call takes over.
-  const std::vector<int>& consumed() const { return consumed_; }
+  const List<int>& consumed() const { return consumed_; }
 
  private:
   // One member of a record, and the value for it.
@@ -49,7 +49,7 @@ class ArgumentWriter {
   int function_;
   bool misuse_;
   int subject_;
-  std::vector<int> consumed_;
+  List<int> consumed_;
 };
 
 }  // namespace bindsan

@@ -50,14 +50,14 @@ void explain_storage(const GuardedPool::Block& block, uintptr_t address, Fault& 
 
 // A tensor that cannot even be read was damaged by the call that last had it.
 void blame_last_writer(const Host& host, const Loan* loan, Fault& fault) {
-  const std::vector<Call>& calls = host.program->calls;
+  const List<Call>& calls = host.program->calls;
   const auto is_read = [&](const Call& call) {
     return std::ranges::count(host.api.handles, call.function, &HandleType::read) > 0;
   };
   if (fault.call == kNone || !is_read(calls[fault.call]) || calls[fault.call].misuse) return;
   const int variable = variables_of(host.api, calls[fault.call]).back();
   for (int i = fault.call - 1; i >= 0; --i) {
-    const std::vector<int> variables = variables_of(host.api, calls[i]);
+    const List<int> variables = variables_of(host.api, calls[i]);
     if (std::ranges::count(variables, variable) == 0) continue;
     if (is_read(calls[i])) return;
     const bool failed = host.run.calls[i].outcome == Outcome::Error;

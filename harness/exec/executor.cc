@@ -19,13 +19,16 @@ Executor::Executor(const Api& api, const std::string& library, const fs::path& s
                    Position& position)
     : host_(std::make_unique<Host>(api, library, scratch, position)) {
   position.function = kNone;
+  first_memory_ = memory_in_use();
 }
 
 Executor::~Executor() = default;
 
 bool Executor::is_spent() const {
   constexpr size_t kMostLeakedBlocks = 1024;
-  return host_->spoiler != kNone || blocks_in_use() > kMostLeakedBlocks;
+  constexpr size_t kMostLeakedBytes = size_t{128} << 20;
+  return host_->spoiler != kNone || blocks_in_use() > kMostLeakedBlocks ||
+         latest_memory_ > first_memory_ + kMostLeakedBytes;
 }
 
 const Run& Executor::run(const Program& program, RunOptions options) {
@@ -40,8 +43,9 @@ const Run& Executor::run(const Program& program, RunOptions options) {
   host.program = &program;
   host.is_diagnosing = options.diagnoses;
   // Switching threads is slow, so only programs that ask for the second thread pay for it.
-  host.probes_error_thread = std::ranges::any_of(program.calls, &Call::on_finalizer);
-  host.loans.start_program(options.protects_pages);
+  host.probes_error_thread =
+      options.is_thorough && std::ranges::any_of(program.calls, &Call::on_finalizer);
+  host.loans.start_program(options.is_thorough);
   host.files.start_program();
   host.runtime.reset();
 
@@ -55,8 +59,9 @@ const Run& Executor::run(const Program& program, RunOptions options) {
   host.probes_error_thread = host.is_misusing = false;
   release_all(host, 0, 0);
 
+  latest_memory_ = memory_in_use();
   run.may_leak = !run.fault && !run.is_abandoned && !run.is_leak_excused && host.spoiler == kNone &&
-                 (memory_in_use() > memory_before || !host.callbacks.pending_deleters().empty());
+                 (latest_memory_ > memory_before || !host.callbacks.pending_deleters().empty());
   return run;
 }
 

@@ -17,8 +17,9 @@ struct Host;
 struct RunOptions {
   // Keeps a trace, and the stack of each throw.
   bool diagnoses = false;
-  // Closes returned arguments to uninstrumented code too, at two system calls each.
-  bool protects_pages = true;
+  // Closes returned arguments to uninstrumented code too, at two system calls each, and looks for
+  // errors on a second thread.
+  bool is_thorough = true;
 };
 
 // There is one in a process, which is linked with AddressSanitizer. A memory error ends that
@@ -33,13 +34,15 @@ class Executor {
   const Run& run(const Program& program, RunOptions options = {});
 
   // Whether the process should be replaced: it has lost its GPU or its descriptors, it has forked,
-  // or leaks are filling its pools.
+  // or it has leaked much.
   bool is_spent() const;
 
   Host& host() { return *host_; }
 
  private:
   std::unique_ptr<Host> host_;
+  size_t first_memory_ = 0;
+  size_t latest_memory_ = 0;
 };
 
 }  // namespace bindsan

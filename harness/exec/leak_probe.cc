@@ -17,7 +17,6 @@ namespace {
 constexpr int kFirstRound = 1;
 constexpr int kLastRound = 2;
 constexpr auto kLongestProbe = std::chrono::milliseconds(250);
-constexpr size_t kMostLeakedBytes = size_t{256} << 20;
 constexpr size_t kMostStacks = 16;
 
 struct Survivors {
@@ -51,7 +50,7 @@ Fault describe_leak(const Run& run, int call, const Survivors& survivors, size_t
 }  // namespace
 
 std::optional<Fault> find_leak(Executor& executor, const Program& program, int rounds_between) {
-  const RunOptions options{.protects_pages = false};
+  const RunOptions options{.is_thorough = false};
   const Run& run = executor.run(program, options);
   if (!run.may_leak) return run.fault;
 
@@ -66,9 +65,8 @@ std::optional<Fault> find_leak(Executor& executor, const Program& program, int r
   run_round(kFirstRound);
   const std::vector<Callbacks::Pending> deleters = executor.host().callbacks.pending_deleters();
   const auto deadline = std::chrono::steady_clock::now() + kLongestProbe;
-  const size_t most_bytes = sanitizer::allocated_bytes() + kMostLeakedBytes;
-  for (int i = 0; i < rounds_between && std::chrono::steady_clock::now() < deadline &&
-                  sanitizer::allocated_bytes() < most_bytes && !executor.is_spent();
+  for (int i = 0;
+       i < rounds_between && std::chrono::steady_clock::now() < deadline && !executor.is_spent();
        ++i) {
     run_round(0);
   }

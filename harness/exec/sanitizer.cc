@@ -17,6 +17,8 @@ namespace bindsan::sanitizer {
 
 [[gnu::weak]] void watch_heap(AllocationHook /*on_allocation*/, ReleaseHook /*on_release*/) {}
 
+[[gnu::weak]] void record_heap_stacks(bool /*records*/) {}
+
 [[gnu::weak]] std::vector<void*> allocation_stack(const void* /*memory*/) { return {}; }
 
 [[gnu::weak]] void on_report(void (* /*callback*/)(const char*)) {}

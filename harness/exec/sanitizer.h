@@ -22,6 +22,10 @@ using AllocationHook = void (*)(const volatile void* memory, size_t size);
 using ReleaseHook = void (*)(const volatile void* memory);
 void watch_heap(AllocationHook on_allocation, ReleaseHook on_release);
 
+// Whether each malloc and free keeps its stack, as it does at first. That takes a tenth of a
+// search.
+void record_heap_stacks(bool records);
+
 // The return addresses at which a heap block was allocated, if they are known.
 std::vector<void*> allocation_stack(const void* memory);
 

@@ -31,7 +31,7 @@ class Trial {
       draft.name_results(again);
       draft.add(again);
       const size_t last = draft.calls().size() - 1;
-      for (const int variable : successes == 0 ? std::vector<int>() : draft.live_variables()) {
+      for (const int variable : successes == 0 ? List<int>() : draft.live_variables()) {
         generator_.add_release(draft, variable, /*on_finalizer=*/false);
       }
       const Execution execution =

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <unordered_map>
-#include <unordered_set>
 
 namespace bindsan {
 
@@ -20,8 +18,8 @@ bool Value::operator==(const Value& other) const {
          std::bit_cast<uint64_t>(real) == std::bit_cast<uint64_t>(other.real);
 }
 
-std::vector<int> variables_of(const Api& api, const Call& call) {
-  std::vector<int> variables = call.results;
+List<int> variables_of(const Api& api, const Call& call) {
+  List<int> variables = call.results;
   std::erase(variables, kNone);
   walk_arguments(api, call, [&](const Type& /*type*/, const Value& value) {
     if (value.tag == Value::Tag::Variable) variables.push_back(value.variable());
@@ -46,25 +44,26 @@ Call call_on(const Api& api, int function, int variable) {
 }
 
 void renumber(const Api& api, Program& program) {
-  std::unordered_map<int, int> numbers;
+  List<int> numbers(variable_count(program));
+  int count = 0;
   for (Call& call : program.calls) {
     walk_arguments(api, call, [&](const Type& /*type*/, Value& value) {
       if (value.tag == Value::Tag::Variable) value.integer = numbers.at(value.variable());
     });
     for (int& result : call.results) {
-      if (result != kNone) result = numbers.emplace(result, numbers.size()).first->second;
+      if (result != kNone) result = numbers[result] = count++;
     }
     while (!call.results.empty() && call.results.back() == kNone) call.results.pop_back();
   }
 }
 
 Program slice(const Api& api, const Program& program, size_t call) {
-  std::unordered_set<int> needed;
+  List<char> is_needed(variable_count(program));
   Program sliced;
   for (size_t i = call + 1; i-- > 0;) {
-    const std::vector<int> variables = variables_of(api, program.calls[i]);
-    if (i == call || std::ranges::any_of(variables, [&](int v) { return needed.contains(v); })) {
-      needed.insert(variables.begin(), variables.end());
+    const List<int> variables = variables_of(api, program.calls[i]);
+    if (i == call || std::ranges::any_of(variables, [&](int v) { return is_needed[v] != 0; })) {
+      for (const int variable : variables) is_needed[variable] = 1;
       sliced.calls.push_back(program.calls[i]);
     }
   }

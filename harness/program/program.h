@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "harness/api/model.h"
+#include "harness/support/list.h"
 
 namespace bindsan {
 
@@ -22,15 +23,13 @@ struct Value {
   int64_t integer = 0;  // Also a variable's number.
   double real = 0;
   std::string text;
-  std::vector<Value> items;
+  List<Value> items;
 
   static Value of_int(int64_t number) { return {.tag = Tag::Int, .integer = number}; }
   static Value of_float(double number) { return {.tag = Tag::Float, .real = number}; }
   static Value of_text(std::string text) { return {.tag = Tag::Text, .text = std::move(text)}; }
   static Value of_variable(int number) { return {.tag = Tag::Variable, .integer = number}; }
-  static Value of_list(std::vector<Value> items) {
-    return {.tag = Tag::List, .items = std::move(items)};
-  }
+  static Value of_list(List<Value> items) { return {.tag = Tag::List, .items = std::move(items)}; }
   static Value of_literal(const Literal& literal);
 
   bool is_null() const { return tag == Tag::Null; }
@@ -42,10 +41,10 @@ struct Value {
 struct Call {
   int function = kNone;
   // One for each parameter; Null unless its source is Source::Program.
-  std::vector<Value> args;
+  List<Value> args;
   // The variable for each of the function's handle results, or kNone. Handles without one are
   // released at the end, like those that the program does not release.
-  std::vector<int> results;
+  List<int> results;
   bool on_finalizer = false;
   // May pass handles that are stale, null or of the wrong type.
   bool misuse = false;
@@ -56,7 +55,7 @@ struct Call {
 };
 
 struct Program {
-  std::vector<Call> calls;
+  List<Call> calls;
 
   bool operator==(const Program&) const = default;
 };
@@ -88,7 +87,7 @@ void walk_arguments(const Api& api, C& call, const Visit& visit) {
 }
 
 // The variables that a call defines, then those that it is given.
-std::vector<int> variables_of(const Api& api, const Call& call);
+List<int> variables_of(const Api& api, const Call& call);
 
 // One more than the highest variable.
 int variable_count(const Program& program);

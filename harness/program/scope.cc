@@ -32,8 +32,7 @@ Tag tag_for(Kind kind) {
   }
 }
 
-std::string check_shared_counts(const std::vector<Param>& params,
-                                const std::vector<Value>& values) {
+std::string check_shared_counts(const std::vector<Param>& params, const List<Value>& values) {
   for (size_t i = 0; i < values.size(); ++i) {
     const Type* array = counted_array(params[i]);
     if (array == nullptr || values[i].is_null()) continue;
@@ -129,7 +128,7 @@ std::string Scope::check_value(const Type& type, const Value& value, bool misuse
   return is_allowed(type, value) ? "" : "the profile does not allow that value";
 }
 
-std::string Scope::check_record(const std::vector<Param>& params, const std::vector<Value>& values,
+std::string Scope::check_record(const std::vector<Param>& params, const List<Value>& values,
                                 bool misuse) const {
   const bool is_older = values.size() < params.size() && params[values.size()].starts_version;
   if (values.size() != params.size() && !is_older) return "wrong number of values";
@@ -229,7 +228,7 @@ std::string draw_handle_lives(const Api& api, const Program& program) {
   for (const Call& call : program.calls) {
     const Scope before = scope;
     scope.apply(call);
-    const std::vector<int> mentioned = variables_of(api, call);
+    const List<int> mentioned = variables_of(api, call);
     for (int variable = 0; variable < variable_count(program); ++variable) {
       char mark = scope.is_live(variable) ? '|' : ' ';
       if (std::ranges::count(mentioned, variable) > 0) mark = 'o';
@@ -244,7 +243,7 @@ std::string draw_handle_lives(const Api& api, const Program& program) {
 
 void repair(const Api& api, Program& program) {
   Scope scope(api);
-  std::vector<Call> kept;
+  List<Call> kept;
   for (Call& call : program.calls) {
     if (!scope.check(call).empty()) continue;
     scope.apply(call);

@@ -27,14 +27,14 @@ class Scope {
   // `call` has passed check().
   void apply(const Call& call);
 
-  const std::vector<Variable>& variables() const { return variables_; }
+  const List<Variable>& variables() const { return variables_; }
   bool is_defined(int variable) const;
   bool is_live(int variable) const { return is_defined(variable) && variables_[variable].is_live; }
   // Whether a correct host could pass the variable as a handle of that type now.
   bool fits(int variable, const Type& type) const;
 
  private:
-  std::string check_record(const std::vector<Param>& params, const std::vector<Value>& values,
+  std::string check_record(const std::vector<Param>& params, const List<Value>& values,
                            bool misuse) const;
   std::string check_value(const Type& type, const Value& value, bool misuse) const;
   std::string check_handle(const Type& type, const Value& value, bool misuse) const;
@@ -45,7 +45,7 @@ class Scope {
   void end(int variable);
 
   const Api* api_;
-  std::vector<Variable> variables_;
+  List<Variable> variables_;
 };
 
 // Why the program is invalid; empty if it is valid.

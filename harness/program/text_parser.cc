@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
-#include <unordered_map>
+#include <map>
 
 #include "harness/program/scope.h"
 #include "harness/program/text.h"
@@ -125,7 +125,7 @@ class Parser {
   Call statement() {
     Call call;
     modifiers(call);
-    std::vector<std::string_view> results;
+    List<std::string_view> results;
     std::string_view name = word();
     if (!accept("(")) {
       results.push_back(name);
@@ -156,8 +156,8 @@ class Parser {
     return entry->second;
   }
 
-  std::vector<Value> record(const std::vector<Param>& params, std::string_view close) {
-    std::vector<Value> values(params.size());
+  List<Value> record(const std::vector<Param>& params, std::string_view close) {
+    List<Value> values(params.size());
     bool is_first = true;
     for (size_t i = 0; i < params.size(); ++i) {
       if (params[i].starts_version && accept(close)) {
@@ -273,7 +273,9 @@ class Parser {
   std::string_view rest_;
   std::string_view name_;
   Scope scope_;
-  std::unordered_map<std::string_view, int> variables_;
+  std::map<std::string_view, int, std::less<>,
+           ListAllocator<std::pair<const std::string_view, int>>>
+      variables_;
 };
 
 }  // namespace

@@ -68,8 +68,7 @@ class Writer {
     text_.append(digits.data(), digits.size());
   }
 
-  void write_record(const std::vector<Param>& params, const std::vector<Value>& values,
-                    bool with_names) {
+  void write_record(const std::vector<Param>& params, const List<Value>& values, bool with_names) {
     bool is_first = true;
     for (size_t i = 0; i < values.size(); ++i) {
       if (params[i].source != Source::Program) continue;
@@ -94,7 +93,7 @@ class Writer {
     text_ += '"';
   }
 
-  void write_items(const Type& type, const std::vector<Value>& items, char open, char close) {
+  void write_items(const Type& type, const List<Value>& items, char open, char close) {
     text_ += open;
     for (const Value& item : items) {
       if (&item != items.data()) text_ += ", ";
@@ -150,7 +149,7 @@ class Writer {
 
   const Api& api_;
   std::string text_;
-  std::vector<Name> names_;  // By variable.
+  List<Name> names_;  // By variable.
 };
 
 }  // namespace

@@ -47,8 +47,7 @@ std::string components(const Dtype& dtype, double number) {
 }  // namespace
 
 ArgumentText::ArgumentText(ReproducerSource& source, const std::vector<std::string>& variables,
-                           const std::vector<Param>& params, const std::vector<Value>& values,
-                           bool misuse)
+                           const std::vector<Param>& params, const List<Value>& values, bool misuse)
     : source_(source),
       variables_(variables),
       params_(params),
@@ -299,7 +298,7 @@ std::optional<int64_t> ArgumentText::integer(int param) {
 }
 
 std::vector<int64_t> ArgumentText::integers(int param) {
-  const std::vector<Value>& items = values_[param].items;
+  const List<Value>& items = values_[param].items;
   const Length& length = params_[param].type.length;
   const bool repeats = length.from == Length::From::Expression && !items.empty();
   std::vector<int64_t> numbers(repeats ? evaluate(length.expression, *this).value_or(0)

@@ -14,7 +14,7 @@ class ArgumentText final : private ExpressionInputs {
  public:
   // `variables` has the name of each variable of the program.
   ArgumentText(ReproducerSource& source, const std::vector<std::string>& variables,
-               const std::vector<Param>& params, const std::vector<Value>& values, bool misuse);
+               const std::vector<Param>& params, const List<Value>& values, bool misuse);
 
   // Writes the declarations, and returns an expression for each parameter.
   std::vector<std::string> write();
@@ -47,7 +47,7 @@ class ArgumentText final : private ExpressionInputs {
   ReproducerSource& source_;
   const std::vector<std::string>& variables_;
   const std::vector<Param>& params_;
-  const std::vector<Value>& values_;
+  const List<Value>& values_;
   bool misuse_;
   std::vector<std::string> locals_;
   std::vector<std::vector<std::string>> on_delete_;  // For each deleter, what it ends.

@@ -62,11 +62,14 @@ void reset() {
   static const c10::impl::LocalDispatchKeySet initial_keys =
       c10::impl::tls_local_dispatch_key_set();
   static const c10::AutogradState initial_autograd = c10::AutogradState::get_tls_state();
-  static at::Generator generator = at::detail::getDefaultCPUGenerator();
+  static auto* const generator = at::detail::getDefaultCPUGenerator().get<at::CPUGeneratorImpl>();
+  static const at::mt19937 seeded(0);  // Copying it is much quicker than seeding.
   c10::impl::_force_tls_local_dispatch_key_set(initial_keys);
   c10::AutogradState::set_tls_state(initial_autograd);
   torch::autograd::AnomalyMode::set_enabled(false);
-  generator.set_current_seed(0);
+  generator->set_engine(seeded);
+  generator->set_next_float_normal_sample({});
+  generator->set_next_double_normal_sample({});
 }
 
 // A parameter, a buffer and a child, so that every enumeration has something to show.

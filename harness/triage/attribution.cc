@@ -16,7 +16,7 @@ bool is_release(const Api& api, const Call& call) {
 
 // The index of the call at fault, or kNone.
 int lifetime_culprit(const Api& api, const Program& program, const Fault& fault) {
-  const std::vector<Call>& calls = program.calls;
+  const List<Call>& calls = program.calls;
   const bool is_of_lifetime =
       fault.kind == kinds::kUseAfterFree || fault.kind == kinds::kDoubleFree ||
       fault.kind == kinds::kInvalidAccess || fault.kind == kinds::kNullDereference;
@@ -43,7 +43,7 @@ Program with_reads(const Api& api, const Program& program, int end) {
   Program result;
   for (int i = 0; i < std::min<int>(end, std::ssize(program.calls)); ++i) {
     scope.apply(result.calls.emplace_back(program.calls[i]));
-    const std::vector<int> variables = variables_of(api, program.calls[i]);
+    const List<int> variables = variables_of(api, program.calls[i]);
     for (const int variable : std::set(variables.begin(), variables.end())) {
       const int read = api.handles[scope.variables()[variable].handle].read;
       if (read == kNone) continue;

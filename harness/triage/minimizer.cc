@@ -21,9 +21,9 @@ Value plainest(const Type& type, const Value& value) {
 }
 
 // What to try in place of `value`, best first.
-std::vector<Value> simpler_than(const Type& type, const Value& value) {
+List<Value> simpler_than(const Type& type, const Value& value) {
   constexpr int64_t kSmall = 4;
-  std::vector<Value> candidates;
+  List<Value> candidates;
   if (value.is_null()) return candidates;
   if (type.nullable) candidates.emplace_back();
   if (value.tag == Tag::Variable) {
@@ -96,7 +96,7 @@ class Minimizer {
       bool is_replaced = false;
       walk_arguments(api_, candidate.calls[call], [&](const Type& type, Value& value) {
         if (seen++ != position || (value.tag == Tag::Variable) != handles) return;
-        std::vector<Value> simpler = simpler_than(type, value);
+        List<Value> simpler = simpler_than(type, value);
         is_replaced = choice < simpler.size();
         if (is_replaced) value = std::move(simpler[choice]);
       });

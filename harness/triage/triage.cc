@@ -16,6 +16,15 @@ bool needs_leak_probe(const std::string& kind) {
   return is_leak(kind) || kind == kinds::kDeleterMissed;
 }
 
+// A search does not record where blocks were allocated and freed, which blame may rest on.
+bool depends_on_heap_stacks(const Fault& fault) {
+  return !fault.breaks_contract &&
+         (is_leak(fault.kind) ||
+          (fault.memory == Memory::Other &&
+           (fault.kind == kinds::kUseAfterFree || fault.kind == kinds::kDoubleFree ||
+            fault.kind == kinds::kBufferOverflow || fault.kind == kinds::kAllocatorMismatch)));
+}
+
 // Each attempt that still crashes costs a process, which is dear on a GPU, and each that still
 // hangs, seconds.
 size_t attempts_for(const Execution& execution, const std::string& kind, Device device) {
@@ -168,7 +177,10 @@ bool Triage::add(const Finding& finding) {
 }
 
 Triage::Verdict Triage::investigate(Worker& worker, const Fault& fault, const Program& program) {
-  if (note_if_known(identify(fault))) return {.is_confirmed = true};
+  const Finding sign = identify(fault);
+  if (!depends_on_heap_stacks(fault) && note_if_known(sign)) return {.is_confirmed = true};
+  if (const std::scoped_lock lock(mutex_); confirmed_signs_.contains(sign.id))
+    return {.is_confirmed = true};
   // What the fresh process shows is the truth, even where it is another fault.
   Evidence confirmed = confirm(worker, program);
   // A crash that depends on the heap or on a thread may need another try.
@@ -176,6 +188,11 @@ Triage::Verdict Triage::investigate(Worker& worker, const Fault& fault, const Pr
   while (!confirmed.execution.fault && retries-- > 0) confirmed = confirm(worker, program);
   if (!confirmed.execution.fault) return {};
   const Finding symptom = identify(*confirmed.execution.fault);
+  if (const std::scoped_lock lock(mutex_); symptom.kind == sign.kind &&
+                                           symptom.function == sign.function &&
+                                           !symptom.is_benign && depends_on_heap_stacks(fault)) {
+    confirmed_signs_.insert(sign.id);
+  }
   if (note_if_known(symptom)) return {.is_confirmed = true};
   {
     const std::scoped_lock lock(mutex_);

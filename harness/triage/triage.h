@@ -61,7 +61,8 @@ class Triage {
   std::vector<std::string> files_;
   mutable std::mutex mutex_;
   std::map<std::string, Finding> findings_;
-  std::set<std::string> investigated_;  // Ids before attribution.
+  std::set<std::string> confirmed_signs_;  // Ids as a search sees them.
+  std::set<std::string> investigated_;     // Ids before attribution.
 };
 
 }  // namespace bindsan

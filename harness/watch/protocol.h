@@ -81,7 +81,7 @@ struct Module {
 struct RecordedCall {
   int routine = kNone;
   pid_t thread = 0;
-  std::vector<Value> args;
+  List<Value> args;
   std::vector<uint64_t> results;
 };
 

@@ -56,7 +56,7 @@ std::optional<Program> Recording::program_of_misuse() const {
   constexpr size_t kMostTouches = 32;
   constexpr size_t kMostCalls = 1000;
   // A borrowed handle is ended by a call on what it was made from.
-  std::vector<int> variables = variables_of(api_, calls_.back());
+  List<int> variables = variables_of(api_, calls_.back());
   if (std::ranges::count(variables, kNone) != 0) return std::nullopt;
   for (size_t i = 0; i < variables.size(); ++i) {
     const Call& maker = calls_[makers_[variables[i]]];
@@ -68,7 +68,7 @@ std::optional<Program> Recording::program_of_misuse() const {
   }
   std::vector<size_t> wanted = {calls_.size() - 1};
   for (size_t i = calls_.size() - 1; i-- > 0 && wanted.size() < kMostTouches;) {
-    const std::vector<int> touched = variables_of(api_, calls_[i]);
+    const List<int> touched = variables_of(api_, calls_[i]);
     if (std::ranges::find_first_of(touched, variables) != touched.end()) wanted.push_back(i);
   }
   Program program = with_makers(std::move(wanted), kMostCalls, /*ends_in_misuse=*/true);

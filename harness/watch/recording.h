@@ -24,7 +24,7 @@ class Recording {
   Program with_makers(std::vector<size_t> wanted, size_t most_calls, bool ends_in_misuse) const;
 
   const Api& api_;
-  std::vector<Call> calls_;
+  List<Call> calls_;
   std::vector<size_t> makers_;  // By variable.
 };
 

@@ -13,6 +13,7 @@
 #include "harness/api/target.h"
 #include "harness/exec/host.h"
 #include "harness/exec/leak_probe.h"
+#include "harness/exec/sanitizer.h"
 #include "harness/support/error.h"
 #include "harness/support/shared_memory.h"
 #include "harness/worker/confinement.h"
@@ -135,6 +136,7 @@ class Server {
       const Request request = decode_request(mailbox_->message.view());
       // A library's last words, such as a failed assertion, help to explain a crash.
       dup2((request.diagnoses ? words_ : nowhere_).number(), STDERR_FILENO);
+      sanitizer::record_heap_stacks(!request.searches);
       mailbox_->message.set(
           encode(request.searches ? Reply{.fault = search_(request.seed)} : run_program(request)));
       if (executor_->is_spent()) {

@@ -34,7 +34,7 @@ Value record_array(Watcher& watcher, const Type& type, std::byte* elements, Fiel
   if (type.length.from == Length::From::Expression && !type.length.constant())
     count = std::min(count.value_or(0), kRepeated);
   if (!count || *count > kLongestRecorded || (elements == nullptr && type.nullable)) return {};
-  std::vector<Value> items(*count);
+  List<Value> items(*count);
   for (size_t i = 0; i < items.size(); ++i) {
     items[i] =
         record_value(watcher, type.element(), elements + (i * type.element().size), siblings);
@@ -81,8 +81,8 @@ Value record_value(Watcher& watcher, const Type& type, std::byte* place, Fields&
 
 }  // namespace
 
-std::vector<Value> record_arguments(Watcher& watcher, Fields& arguments) {
-  std::vector<Value> values;
+List<Value> record_arguments(Watcher& watcher, Fields& arguments) {
+  List<Value> values;
   for (const Param& param : arguments.params()) {
     values.push_back(param.source == Source::Program
                          ? record_value(watcher, param.type, arguments.place(param), arguments)

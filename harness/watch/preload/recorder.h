@@ -7,6 +7,6 @@ namespace bindsan::watch {
 
 // The arguments as a program would state them. What a program cannot state becomes Null, or for
 // files and tensor data, a stand-in.
-std::vector<Value> record_arguments(Watcher& watcher, Fields& arguments);
+List<Value> record_arguments(Watcher& watcher, Fields& arguments);
 
 }  // namespace bindsan::watch

@@ -1,9 +1,21 @@
+option(BINDSAN_SELF_CHECK "Build bindsan's own libraries with sanitizers" OFF)
+
 # bindsan_library(<name> SOURCES <file>... [USES <library>...]) makes bindsan_<name>.
 function(bindsan_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
   add_library(bindsan_${name} STATIC ${arg_SOURCES})
   target_include_directories(bindsan_${name} PUBLIC "${PROJECT_SOURCE_DIR}")
   target_link_libraries(bindsan_${name} PUBLIC ${arg_USES})
+endfunction()
+
+# With BINDSAN_SELF_CHECK, instruments the library and all that use it.
+function(bindsan_self_check target)
+  if(BINDSAN_SELF_CHECK)
+    set(sanitizers -fsanitize=address,undefined -fno-sanitize=vptr,function)
+    target_compile_options(${target} PUBLIC ${sanitizers} -fno-sanitize-recover=all -fsanitize=fuzzer-no-link)
+    target_compile_definitions(${target} PUBLIC BINDSAN_SELF_CHECK _GLIBCXX_ASSERTIONS)
+    target_link_options(${target} PUBLIC ${sanitizers})
+  endif()
 endfunction()
 
 # For a program that runs a binding in its own process, under the `address` or `thread` sanitizer.

@@ -8,7 +8,12 @@ bindsan_library(campaign SOURCES campaign.cc USES bindsan_generator bindsan_repo
 add_library(worker_objects OBJECT edge_coverage.cc search.cc worker_main.cc)
 target_link_libraries(worker_objects PUBLIC bindsan_generator bindsan_server)
 add_custom_target(bindsan-worker)
-foreach(sanitizer address thread)
+# The two cannot share a process, and a self-check puts the first into our own code.
+set(sanitizers address thread)
+if(BINDSAN_SELF_CHECK)
+  set(sanitizers address)
+endif()
+foreach(sanitizer IN LISTS sanitizers)
   set(worker bindsan-worker-${sanitizer})
   add_executable(${worker})
   set_property(TARGET ${worker} PROPERTY RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/libexec")

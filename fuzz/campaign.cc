@@ -36,6 +36,7 @@ class Campaign {
       throw InputError("{}: more than the limit of {} functions", target.library(), kMostFunctions);
     }
     state_->misuse = options.misuse;
+    state_->guidance = options.guidance;
     state_->most_programs = options.programs;
   }
 
@@ -165,6 +166,7 @@ class Campaign {
   }
 
   void investigate(Worker& worker, const Fault& fault) {
+    const double found_at = seconds();
     const std::optional<Program> program = worker.last_program();
     Triage::Verdict verdict =
         program ? triage_.investigate(worker, fault, *program) : Triage::Verdict();
@@ -175,6 +177,7 @@ class Campaign {
     state_->reports_of(fault.kind, fault.function, fault.out_of_memory) =
         std::numeric_limits<uint8_t>::max();
     if (!verdict.finding) return;
+    verdict.finding->seconds_to_find = found_at;
     out_.save_finding(*verdict.finding);
     const std::scoped_lock lock(mutex_);
     unannounced_.push_back(std::move(*verdict.finding));
@@ -219,8 +222,10 @@ class Campaign {
     for (Finding& finding : news) listener_.on_finding(announced_.emplace_back(std::move(finding)));
   }
 
+  double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+
   Stats stats() const {
-    Stats stats{.seconds = std::chrono::duration<double>(Clock::now() - start_).count(),
+    Stats stats{.seconds = seconds(),
                 .programs = state_->experience.programs,
                 .functions_total = api_.available_functions(),
                 .crashes = crashes_,

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "fuzz/guidance.h"
 #include "harness/report/output_folder.h"
 #include "harness/worker/worker.h"
 
@@ -21,6 +22,7 @@ struct CampaignOptions {
   bool misuse = false;
   // Removes the corpus entries of earlier runs that have added nothing to this one.
   bool prunes = false;
+  Guidance guidance;
   std::vector<std::string> accepted_programs;  // Run first, so that their bugs keep their ids.
 };
 

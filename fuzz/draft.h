@@ -26,12 +26,12 @@ class Draft {
   // The shape, dtype and device that a variable was made with, or that its first input was. It is a
   // guess.
   const Theme& likeness(int variable) const { return likenesses_[variable]; }
+  // The same for the results of a call that could come next.
+  Theme likeness_of(const Call& call) const;
 
   Program finish();
 
  private:
-  Theme likeness_of(const Call& call) const;
-
   const Api& api_;
   Program program_;
   Scope scope_;

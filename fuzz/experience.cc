@@ -17,6 +17,17 @@ uint64_t rest_for(uint64_t microseconds, size_t function_count) {
 
 }  // namespace
 
+void FunctionExperience::note_accepted(std::span<const int64_t> shape, const Dtype& dtype) {
+  constexpr int64_t kLargestExtent = 16;
+  AcceptedTensor tensor{.rank = static_cast<uint8_t>(shape.size())};
+  // An empty tensor gets past most checks, and teaches nothing.
+  const auto is_ordinary = [](int64_t extent) { return extent > 0 && extent <= kLargestExtent; };
+  if (shape.size() > tensor.extents.size() || !std::ranges::all_of(shape, is_ordinary)) return;
+  std::ranges::copy(shape, tensor.extents.begin());
+  dtype.name.copy(tensor.dtype.data(), tensor.dtype.size() - 1);
+  accepted[accepted_count++ % accepted.size()] = tensor;
+}
+
 void Experience::note_run(const Run& run, size_t function_count) {
   for (const CallRecord& call : run.calls) {
     if (call.outcome == Outcome::Skipped) continue;

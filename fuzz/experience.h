@@ -5,6 +5,7 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <span>
 
 #include "harness/exec/run.h"
 
@@ -12,7 +13,18 @@ namespace bindsan {
 
 constexpr size_t kMostFunctions = size_t{1} << 17;
 
+// The first tensor of a call that has succeeded. A race can only garble it.
+struct AcceptedTensor {
+  uint8_t rank;
+  std::array<uint8_t, 6> extents;
+  std::array<char, 16> dtype;  // Its name.
+};
+
 struct FunctionExperience {
+  // Whether most calls fail, so that it pays to remember those that do not.
+  bool is_choosy() const { return successes * 2 < calls; }
+  void note_accepted(std::span<const int64_t> shape, const Dtype& dtype);
+
   std::atomic<uint64_t> calls;
   std::atomic<uint64_t> successes;
   std::atomic<uint64_t> next_follow_up;  // A number of successes.
@@ -21,6 +33,8 @@ struct FunctionExperience {
   // Of its latest success.
   std::atomic<uint32_t> allocations;
   std::atomic<uint32_t> listed_handles;
+  std::array<AcceptedTensor, 8> accepted;  // The latest, as a ring.
+  std::atomic<uint32_t> accepted_count;
   // Until the first success, by Boyer and Moore's majority vote. A race can only garble the text.
   CallError commonest_error;
   std::atomic<int64_t> error_votes;

@@ -18,6 +18,26 @@ std::vector<int> users_to_try(const Generator& generator, Random& random, int ha
   return chosen;
 }
 
+// Of the last call: its first result, or if it has worked in place, its first argument.
+int outcome_of(const Draft& draft, const Api& api) {
+  const List<int> variables = variables_of(api, draft.calls().back());
+  return variables.empty() ? kNone : variables.front();
+}
+
+bool add_backward_pass(Generator& generator, Draft& draft, int variable) {
+  const Api& api = generator.api();
+  if (!draft.scope().is_live(variable)) return false;
+  const std::vector<int>& steps = api.handles[draft.scope().variables()[variable].handle].backward;
+  for (const int step : steps) {
+    const Wishes wishes{.theme = Theme{.dtype = find_dtype("float32"), .is_exact = true},
+                        .subject = variable};
+    if (!api.functions[step].is_callable() || !generator.add_call(draft, step, wishes))
+      return false;
+    variable = outcome_of(draft, api);
+  }
+  return !steps.empty();
+}
+
 }  // namespace
 
 std::vector<Program> with_relatives_released(Generator& generator, Random& random,
@@ -45,6 +65,30 @@ std::vector<Program> with_relatives_released(Generator& generator, Random& rando
     }
   }
   return programs;
+}
+
+std::optional<Program> with_backward_pass(Generator& generator, const Program& program) {
+  const Api& api = generator.api();
+  Draft draft(api, variable_count(program));
+  for (Call call : program.calls) {
+    const Dtype* dtype = draft.likeness_of(call).dtype;
+    walk_arguments(api, call, [&](const Type& type, Value& value) {
+      if (type.kind != Kind::Bool || type.role != Role::Gradient || value.is_null()) return;
+      value.integer = dtype != nullptr && dtype->encoding >= Dtype::Encoding::Float ? 1 : 0;
+    });
+    if (!draft.add(std::move(call))) return std::nullopt;
+  }
+  if (draft.calls().empty()) return std::nullopt;
+  if (add_backward_pass(generator, draft, outcome_of(draft, api))) return draft.finish();
+
+  // Something that gives no tensor, such as an optimizer's step, may use gradients.
+  Call again = draft.calls().back();
+  const auto is_differentiated = [&](int variable) {
+    return add_backward_pass(generator, draft, variable);
+  };
+  if (std::ranges::none_of(draft.live_variables(), is_differentiated)) return std::nullopt;
+  draft.name_results(again);
+  return draft.add(std::move(again)) ? std::optional(draft.finish()) : std::nullopt;
 }
 
 std::vector<Program> with_allocations_failing(const Program& program, uint32_t allocations) {

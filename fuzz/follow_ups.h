@@ -13,6 +13,11 @@ namespace bindsan {
 std::vector<Program> with_relatives_released(Generator& generator, Random& random,
                                              const Program& program);
 
+// The same calls on tensors that require gradients, and then a backward pass from the result of the
+// last. If that is no tensor, the pass is from an earlier one, and the last call is made again.
+// Nothing if the profile does not say how.
+std::optional<Program> with_backward_pass(Generator& generator, const Program& program);
+
 // The last call of `program` has made so many allocations. Each of the first and last few fails in
 // turn; those are the binding's own, and the runtime's lie between them.
 std::vector<Program> with_allocations_failing(const Program& program, uint32_t allocations);

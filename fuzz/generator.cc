@@ -1,6 +1,7 @@
 #include "fuzz/generator.h"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 namespace bindsan {
@@ -86,10 +87,25 @@ bool Generator::add_call(Draft& draft, int function, const Wishes& wishes) {
   return add_call(Context{.draft = draft}, function, wishes);
 }
 
+Theme Generator::theme_for(int function) {
+  const FunctionExperience& known = experience_.functions[function];
+  Theme theme = values_.theme(api_.functions[function], known.successes > 0);
+  const size_t count = std::min<size_t>(known.accepted_count, known.accepted.size());
+  if (count == 0 || random_.percent(50)) return theme;
+  const AcceptedTensor tensor = known.accepted[random_.below(count)];
+  const auto extents =
+      std::span(tensor.extents).first(std::min<size_t>(tensor.rank, tensor.extents.size()));
+  theme.shape.assign(extents.begin(), extents.end());
+  if (api_.functions[function].spatial_rank == 0)
+    theme.spatial_rank = std::max<size_t>(extents.size(), 3) - 2;
+  if (const Dtype* dtype = find_dtype(
+          std::string_view(tensor.dtype.data(), strnlen(tensor.dtype.data(), tensor.dtype.size()))))
+    theme.dtype = dtype;
+  return theme;
+}
+
 bool Generator::add_call(Context context, int function, const Wishes& wishes) {
-  context.theme = wishes.theme ? *wishes.theme
-                               : values_.theme(api_.functions[function],
-                                               experience_.functions[function].successes > 0);
+  context.theme = wishes.theme ? *wishes.theme : theme_for(function);
   if (context.depth > 0) context.theme.conversion = 0;
   context.subject = wishes.subject;
   Call call{.function = function,
@@ -217,7 +233,8 @@ int Generator::handle(Context& context, const Type& type) {
       std::ranges::fill(context.theme.shape, likeness.shape.back());
     }
     if (likeness.dtype != nullptr) context.theme.dtype = likeness.dtype;
-    if (is_tensor) context.theme.is_on_cuda = likeness.is_on_cuda && api_.device != Device::Cpu;
+    if (is_tensor && !context.theme.is_exact)
+      context.theme.is_on_cuda = likeness.is_on_cuda && api_.device != Device::Cpu;
     context.has_tensor = is_tensor;
   }
   return variable;

@@ -55,6 +55,7 @@ class Generator {
     bool has_failed = false;
   };
 
+  Theme theme_for(int function);
   bool add_call(Context context, int function, const Wishes& wishes);
   List<Value> record(Context& context, const std::vector<Param>& params, const Wishes* wishes);
   Value value(Context& context, const Type& type, std::optional<size_t> length = {});

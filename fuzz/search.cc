@@ -8,6 +8,7 @@
 #include "harness/exec/host.h"
 #include "harness/exec/leak_probe.h"
 #include "harness/support/error.h"
+#include "harness/support/hash.h"
 
 namespace bindsan {
 namespace {
@@ -23,6 +24,19 @@ std::optional<Program> parse_shared(const Api& api, std::string_view text) {
   } catch (const InputError&) {
     return std::nullopt;  // A wild write of the binding has damaged it.
   }
+}
+
+// The function that comes just before a successful backward pass, or kNone.
+int differentiated_function(const Api& api, const Program& program, const Run& run) {
+  for (const HandleType& handle : api.handles) {
+    const size_t steps = handle.backward.size();
+    for (size_t i = steps; steps > 0 && i < program.calls.size(); ++i) {
+      if (run.calls[i].function == handle.backward.back() && run.calls[i].outcome == Outcome::Ok) {
+        return program.calls[i - steps].function;
+      }
+    }
+  }
+  return kNone;
 }
 
 }  // namespace
@@ -90,6 +104,10 @@ Program Search::next_program() {
     const int function = generator.choose_function();
     std::optional<Program> parent = random_.percent(45) ? from_shelf(function) : std::nullopt;
     if (!parent) return generator.generate(function);
+    if (random_.percent(5)) {
+      if (std::optional<Program> backward = with_backward_pass(generator, *parent))
+        return std::move(*backward);
+    }
     parent_ = std::move(*parent);
     mutants_left_ = kMutantsPerParent;
   }
@@ -106,9 +124,23 @@ std::optional<Fault> Search::try_program(const Program& program) {
   const Run& run = executor_.run(program, {.is_thorough = is_seed_ || random_.percent(4)});
   state_.experience.note_run(run, api_.functions.size());
   keep_if_new(program, run);
+  if (state_.guidance.accepted_themes) learn_theme(program, run);
   if (!is_seed_ && follow_ups_.empty()) follow_up(program, run);
   if (!run.may_leak || is_leak_known(program, run)) return run.fault;
   return find_leak(executor_, program, 1);
+}
+
+// From the first call to succeed of a function that seldom does, by whatever luck.
+void Search::learn_theme(const Program& program, const Run& run) {
+  for (size_t i = 0; i < program.calls.size(); ++i) {
+    FunctionExperience& function = state_.experience.functions[program.calls[i].function];
+    if (run.calls[i].outcome != Outcome::Ok || !function.is_choosy()) continue;
+    Draft draft(api_, variable_count(program));
+    for (size_t earlier = 0; earlier < i; ++earlier) draft.add(program.calls[earlier]);
+    const Theme theme = draft.likeness_of(program.calls[i]);
+    if (theme.dtype != nullptr) function.note_accepted(theme.shape, *theme.dtype);
+    return;
+  }
 }
 
 // A function gets its turn when it first works, and again ever more rarely.
@@ -126,6 +158,8 @@ void Search::follow_up(const Program& program, const Run& run) {
     follow_ups_ = with_allocations_failing(sliced, call.allocations);
     std::ranges::move(with_relatives_released(mutator_.generator(), random_, sliced),
                       std::back_inserter(follow_ups_));
+    if (std::optional<Program> backward = with_backward_pass(mutator_.generator(), sliced))
+      follow_ups_.push_back(std::move(*backward));
     return;
   }
 }
@@ -145,7 +179,8 @@ bool Search::is_leak_known(const Program& program, const Run& run) {
 }
 
 void Search::keep_if_new(const Program& program, const Run& run) {
-  take_edges(edges_);
+  const Guidance& guidance = state_.guidance;
+  if (guidance.edges) take_edges(edges_);
   const auto is_slow = [](const CallRecord& call) { return call.microseconds > 5000; };
   if (run.fault || executor_.is_spent() || fails_an_allocation(program) ||
       (!is_seed_ && has_large_number(api_, program) && std::ranges::any_of(run.calls, is_slow))) {
@@ -153,10 +188,17 @@ void Search::keep_if_new(const Program& program, const Run& run) {
   }
   int kept_call = kNone;
   for (const Feature& feature : run.features) {
+    if ((feature.kind == Feature::Kind::ErrorSite && !guidance.error_sites) ||
+        (feature.kind == Feature::Kind::Operator && !guidance.operators))
+      continue;
     if (state_.is_new_feature(feature.hash) &&
         std::exchange(kept_call, feature.call) != feature.call) {
       keep(slice(api_, program, feature.call));
     }
+  }
+  if (const int function = differentiated_function(api_, program, run);
+      function != kNone && state_.is_new_feature(hash_pair(function, hash_text("backward")))) {
+    keep(program);
   }
   // Which call took an edge is not known, so the whole program is kept.
   const auto new_edges =

@@ -29,6 +29,7 @@ class Search {
   std::optional<Program> from_shelf(int function);
   std::optional<Fault> try_program(const Program& program);
   void keep_if_new(const Program& program, const Run& run);
+  void learn_theme(const Program& program, const Run& run);
   void keep(const Program& program);
   void follow_up(const Program& program, const Run& run);
   bool is_leak_known(const Program& program, const Run& run);

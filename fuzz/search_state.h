@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "fuzz/experience.h"
+#include "fuzz/guidance.h"
 
 namespace bindsan {
 
@@ -55,6 +56,7 @@ struct SearchState {
 
   // Settings.
   bool misuse;
+  Guidance guidance;
   uint64_t most_programs;
   std::atomic<bool> is_over;
 

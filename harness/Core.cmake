@@ -7,6 +7,8 @@ set_property(SOURCE support/layout.cc PROPERTY COMPILE_DEFINITIONS
   BINDSAN_HARNESS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}"
   BINDSAN_TOOLCHAIN_FOLDER="${BINDSAN_TOOLCHAIN}")
 
+bindsan_self_check(bindsan_support)
+
 bindsan_library(api
   SOURCES api/api_builder.cc api/conventions.cc api/declaration.cc api/device.cc api/dtype.cc
           api/expression.cc api/model.cc api/place.cc api/profile.cc api/profile_reader.cc

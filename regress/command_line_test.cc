@@ -1,6 +1,10 @@
 // `bindsan` and `bindsan-fuzz`, as people run them.
 #include "regress/command_line.h"
 
+#include <fmt/ranges.h>
+
+#include <regex>
+
 namespace bindsan {
 namespace {
 
@@ -151,6 +155,26 @@ TEST_F(CommandLine, FuzzesTorchSharp) {
   EXPECT_GT(report()["stats"]["functions_called"].get<int>() * 10,
             report()["stats"]["functions_total"].get<int>() * 9);
   EXPECT_THAT(findings(), Contains("exception-escape THSTensor_matmul"));
+}
+
+TEST_F(CommandLine, GoesForwardAndBackwardThroughEachFamilyOfTorchSharp) {
+  const Arguments torchsharp =
+      outside_target(outside_binding("BINDSAN_TORCHSHARP", "THS"), "torchsharp");
+  if (torchsharp.empty())
+    GTEST_SKIP() << "set BINDSAN_TORCHSHARP_LIBRARY and BINDSAN_TORCHSHARP_HEADERS";
+  const Arguments functions = {"THSTensor_conv2d",     "THSTensor_max_pool2d",
+                               "THSNN_LSTM_forward",   "THSNN_MultiheadAttention_forward",
+                               "THSLinalg_svd",        "THSNN_Optimizer_step",
+                               "THSJIT_Module_forward"};
+  fuzz(torchsharp + Arguments{"--only", fmt::format("{{{}}}", fmt::join(functions, ","))},
+       "100000");
+  std::string corpus;
+  for (const fs::path& file : list_files(out / "corpus", ".bsan")) corpus += read_file(file);
+  for (const std::string& function : functions) {
+    EXPECT_TRUE(std::regex_search(
+        corpus, std::regex(function + R"(\(.*\n.*THSTensor_sum\(.*\nTHSTensor_backward)")))
+        << function;
+  }
 }
 
 TEST_F(CommandLine, FuzzesTorchSys) {

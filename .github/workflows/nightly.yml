@@ -69,3 +69,11 @@ jobs:
         uses: github/codeql-action/upload-sarif@v3
         with:
           sarif_file: bindsan-out/findings.sarif
+  # bindsan's own code. Leave it out when you adopt this workflow.
+  self-check:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
+      - run: ci/self-check

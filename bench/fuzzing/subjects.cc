@@ -3,6 +3,15 @@
 #include "regress/variants.h"
 
 namespace bindsan::bench {
+namespace {
+
+std::optional<TargetOptions> target_of(const OutsideBinding& built, const char* profile) {
+  if (built.headers.empty()) return std::nullopt;
+  return TargetOptions{
+      .sources = {.headers = built.headers}, .library = built.library, .profile = profile};
+}
+
+}  // namespace
 
 TargetOptions specimen_tensors() {
   return {.library = variant_library("specimen", "correct"),
@@ -12,11 +21,12 @@ TargetOptions specimen_tensors() {
                                  "to,describe,sort,unbind}"}}};
 }
 
+std::optional<TargetOptions> tch() {
+  return target_of(outside_binding("BINDSAN_TCH", "torch_api"), "tch");
+}
+
 std::optional<TargetOptions> torchsharp() {
-  const OutsideBinding built = outside_binding("BINDSAN_TORCHSHARP", "THS");
-  if (built.headers.empty()) return std::nullopt;
-  return TargetOptions{
-      .sources = {.headers = built.headers}, .library = built.library, .profile = "torchsharp"};
+  return target_of(outside_binding("BINDSAN_TORCHSHARP", "THS"), "torchsharp");
 }
 
 std::optional<TargetOptions> torchsharp_common_ops() {

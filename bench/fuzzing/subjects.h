@@ -7,13 +7,11 @@
 
 namespace bindsan::bench {
 
-constexpr const char* kNeedsTorchSharp =
-    "set BINDSAN_TORCHSHARP_LIBRARY and BINDSAN_TORCHSHARP_HEADERS";
-
 // Those of the specimen's functions that its hand-written target calls.
 TargetOptions specimen_tensors();
 
-// Each is nothing without the settings above.
+// Each is nothing unless its library and headers are set, as for the tests.
+std::optional<TargetOptions> tch();
 std::optional<TargetOptions> torchsharp();
 std::optional<TargetOptions> torchsharp_common_ops();
 

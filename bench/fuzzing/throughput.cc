@@ -53,7 +53,7 @@ Stats run_handwritten(const std::string& target, const fs::path& library, bool i
 
 void throughput(benchmark::State& state, const std::optional<TargetOptions>& options,
                 const std::string& handwritten) {
-  if (!options) return state.SkipWithMessage(kNeedsTorchSharp);
+  if (!options) return state.SkipWithMessage("set the library and headers of TorchSharp");
   const PreparedTarget target(scan_target(*options));
   const OneCore pinned;
   std::map<std::string, std::vector<double>> samples;

@@ -100,10 +100,7 @@ class Builder {
     const Settings& general = profile_.general;
     api_.runtime = general.text("runtime") == "none" ? "" : general.text("runtime");
     api_.has_imports = !general.list("imports").empty();
-    for (const Literal& name : general.list("setup")) {
-      api_.setup.push_back(
-          function_named({.items = {name}, .origin = general.find("setup")->origin}));
-    }
+    api_.setup = functions_named(general, "setup");
     api_.kernel_prefixes = general.texts("kernels");
     api_.cycle_prefixes = general.texts("cycles");
     api_.files = {.name = "file", .codes = {{"missing"}, {"empty"}, {"garbage"}}};
@@ -154,6 +151,14 @@ class Builder {
     return setting != nullptr ? function_named(*setting) : kNone;
   }
 
+  std::vector<int> functions_named(const Settings& settings, std::string_view key) const {
+    std::vector<int> functions;
+    for (const Literal& name : settings.list(key)) {
+      functions.push_back(function_named({.items = {name}, .origin = settings.find(key)->origin}));
+    }
+    return functions;
+  }
+
   void add_handle_types() {
     for (const auto& [name, settings] : profile_.handles) {
       std::string prefix = settings.text("prefix");
@@ -166,6 +171,7 @@ class Builder {
                               .release = function_named(settings, "release"),
                               .copy = function_named(settings, "copy"),
                               .read = function_named(settings, "read"),
+                              .backward = functions_named(settings, "backward"),
                               .is_tensor = settings.flag("tensor"),
                               .is_thread_bound = settings.flag("thread_bound"),
                               .is_shared = settings.flag("shared"),

@@ -253,6 +253,8 @@ struct HandleType {
   int release = kNone;
   int copy = kNone;  // Gives a new owned handle to the same object.
   int read = kNone;  // Reads all of the object's data.
+  std::vector<int>
+      backward;  // Each takes what the one before gave, and the last differentiates it.
   bool is_tensor = false;
   bool is_thread_bound = false;  // Never released on the finalizer thread.
   bool is_shared = false;        // Counts references, so one value may be handed out many times.

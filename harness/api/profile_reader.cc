@@ -60,6 +60,7 @@ constexpr auto kTableKeys = std::to_array<Key>(
 constexpr auto kHandleKeys = std::to_array<Key>({{"release", kText},
                                                  {"copy", kText},
                                                  {"read", kText},
+                                                 {"backward", kText | kList},
                                                  {"prefix", kText},
                                                  {"tensor", kFlag},
                                                  {"thread_bound", kFlag},

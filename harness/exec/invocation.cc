@@ -236,16 +236,16 @@ void invoke_and_record(Host& host, const Call& call, int subject, CallTrace* tra
   host.position.function = outer_function;
 
   if (record.outcome == Outcome::Skipped || subject != kNone || call.failing_allocation > 0) return;
-  const auto add = [&](uint64_t what) {
-    run.features.push_back({.hash = hash_pair(call.function, what), .call = index});
+  const auto add = [&](Feature::Kind kind, uint64_t what) {
+    run.features.push_back({.kind = kind, .hash = hash_pair(call.function, what), .call = index});
   };
   if (record.outcome == Outcome::Error) {
     run.latest_error = {
         .function = call.function, .site = invocation.error().site(), .text = invocation.error()};
-    return add(run.latest_error.site);
+    return add(Feature::Kind::ErrorSite, run.latest_error.site);
   }
-  add(0);
-  for (const uint64_t name : Runtime::operators()) add(name);
+  add(Feature::Kind::Success, 0);
+  for (const uint64_t name : Runtime::operators()) add(Feature::Kind::Operator, name);
 }
 
 // After all that depend on it.

@@ -28,6 +28,9 @@ struct CallRecord {
 
 // Something that a call did: an outcome, an error site or an operator, hashed with its function.
 struct Feature {
+  enum class Kind : uint8_t { Success, ErrorSite, Operator };
+
+  Kind kind = Kind::Success;
   uint64_t hash = 0;
   int call = 0;
 };

@@ -119,7 +119,8 @@ std::string ArgumentText::value(size_t index, const Type& type, const Value& val
                          code.name);
     }
     case Kind::Handle:
-      return (misuse_ ? "(" + writable(type) + ")" : "") + variables_[value.variable()];
+      return (misuse_ || is_disguised(source_.api, type) ? "(" + writable(type) + ")" : "") +
+             variables_[value.variable()];
     case Kind::String:
       return text(index, type, value.text, type.length.param == kNone);
     case Kind::File:

@@ -77,7 +77,17 @@ class ResultText {
 
   void list(const Type& array, const std::string& elements, const std::string& count,
             bool is_prefilled) {
-    const Type& element = array.element();
+    // Of a struct, the host takes only the handle.
+    const auto field = std::ranges::find(array.element().members, Kind::Handle,
+                                         [](const Param& member) { return member.type.kind; });
+    const bool is_in_struct =
+        array.element().kind == Kind::Struct && field != array.element().members.end();
+    const Type& element = is_in_struct ? field->type : array.element();
+    const auto at = [&](const auto& index) {
+      if (!is_in_struct) return fmt::format("{}[{}]", elements, index);
+      return fmt::format("({}){}[{}].{}", handle_spelling(source_.api, element.handle), elements,
+                         index, field->name);
+    };
     if (element.kind != Kind::Handle && element.kind != Kind::String) {
       if (array.length.from == Length::From::Allocator || !source_.finding.is_in_result) return;
       source_.use(Helper::Read);
@@ -89,13 +99,13 @@ class ResultText {
       if (call_.results[i] == kNone) continue;
       named.push_back(i - function_.single_results.size());
       name(call_.results[i],
-           fmt::format("{0} < {1} ? {2}[{0}] : nullptr", named.back(), count, elements));
+           fmt::format("{} < {} ? {} : nullptr", named.back(), count, at(named.back())));
     }
     const std::string skips =
         named.empty() ? "" : fmt::format("i != {}", fmt::join(named, " && i != "));
     source_.open(fmt::format("for (size_t i = 0; i < size_t({}); ++i)", count));
     if (is_prefilled) expect_written(elements + "[i]");
-    discard(element, elements + "[i]", skips);
+    discard(element, at("i"), skips);
     source_.close();
   }
 

@@ -322,6 +322,18 @@ std::string comment_text(std::string_view text) {
   return safe;
 }
 
+std::string handle_spelling(const Api& api, int handle) {
+  const int release = api.handles[handle].release;
+  if (release == kNone) return "";
+  return writable(
+      std::ranges::find(api.functions[release].params, Source::Program, &Param::source)->type);
+}
+
+bool is_disguised(const Api& api, const Type& handle) {
+  return mentions_any(handle.c_type, {"ptrdiff_t", "intptr_t", "int64_t", "size_t"}) &&
+         writable(handle) != handle_spelling(api, handle.handle);
+}
+
 std::string writable(const Type& type) {
   std::string_view text = type.c_type;
   if (text.ends_with("const")) text.remove_suffix(5);

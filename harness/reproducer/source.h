@@ -88,6 +88,12 @@ std::string c_string(std::string_view bytes);
 // Text that is safe after "//".
 std::string comment_text(std::string_view text);
 
+// How the release function spells a handle type. Empty if there is none.
+std::string handle_spelling(const Api& api, int handle);
+
+// Whether a handle travels as an integer here, although it is a pointer elsewhere.
+bool is_disguised(const Api& api, const Type& handle);
+
 // A type's spelling without the const that would stop a variable of it from being written.
 std::string writable(const Type& type);
 

@@ -13,13 +13,17 @@
 namespace bindsan {
 namespace {
 
-bool is_system_module(const Frame& frame) {
-  constexpr auto kModules =
-      std::to_array<std::string_view>({"bindsan-", "libbindsan-", "libc.so", "libm.so", "libstdc++",
-                                       "libgcc_s", "libffi", "ld-linux"});
+// One that lies beside a binding starts with the binding's name.
+bool is_in_plugin(const Frame& frame) {
   const std::string module = fs::path(frame.module).filename();
-  // A plug-in that lies beside a binding starts with the binding's name.
-  return module.empty() || module.find(".bindsan-") != std::string::npos ||
+  return module.starts_with("libbindsan-") || module.find(".bindsan-") != std::string::npos;
+}
+
+bool is_system_module(const Frame& frame) {
+  constexpr auto kModules = std::to_array<std::string_view>(
+      {"bindsan-", "libc.so", "libm.so", "libstdc++", "libgcc_s", "libffi", "ld-linux"});
+  const std::string module = fs::path(frame.module).filename();
+  return module.empty() || is_in_plugin(frame) ||
          std::ranges::any_of(kModules,
                              [&](std::string_view name) { return module.starts_with(name); });
 }
@@ -68,12 +72,8 @@ class Diagnoser {
         .memory = fault_.memory,
         .is_in_result = !fault_.stacks.empty() &&
                         std::ranges::any_of(fault_.stacks.front().frames, is_reading_results)};
-    // A runtime that was built without CUDA may lack the code that would have made a copy.
-    const bool is_gap = fault_.kind == kinds::kDevicePointerOnHost &&
-                        api_.device == Device::StandIn && !finding.is_in_result &&
-                        (stacks_.empty() || !starts_in_binding(stacks_.front()));
-    finding.is_benign =
-        is_gap || (is_leak(fault_.kind) && finding.blame == Blame::Runtime && may_be_cycle());
+    finding.is_benign = is_gap_in_stand_in(finding) ||
+                        (is_leak(fault_.kind) && finding.blame == Blame::Runtime && may_be_cycle());
     if (fault_.out_of_memory) finding.summary = "when memory runs out, " + finding.summary;
     if (const Frame* frame = nearest_source_frame()) {
       finding.file = frame->file;
@@ -100,6 +100,15 @@ class Diagnoser {
 
   bool starts_in_binding(const Stack& stack) const {
     return is_in_binding(stack.frames.front()) && !passes_through_kernel(stack);
+  }
+
+  // A runtime that was built without CUDA may lack the code that would have made a copy, and the
+  // CPU's kernels say nothing about a GPU's.
+  bool is_gap_in_stand_in(const Finding& finding) const {
+    if (api_.device != Device::StandIn || finding.is_in_result || stacks_.empty()) return false;
+    if (fault_.kind == kinds::kDevicePointerOnHost) return !starts_in_binding(stacks_.front());
+    return finding.blame == Blame::Runtime && fault_.memory != Memory::Argument &&
+           std::ranges::any_of(fault_.stacks.front().frames, is_in_plugin);
   }
 
   bool may_be_cycle() const {

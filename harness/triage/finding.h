@@ -38,7 +38,8 @@ struct Finding {
   // Through which the same bug has shown, and the ids that it would have had there.
   std::set<std::string> other_functions;
   std::set<std::string> other_ids;
-  bool is_accepted = false;  // It is in the baseline.
+  double seconds_to_find = 0;  // Into its campaign.
+  bool is_accepted = false;    // It is in the baseline.
 
   // What only triage needs.
   uint64_t site = 0;  // Equal for crashes at one place deep below several functions; else zero.

@@ -45,7 +45,7 @@ void time_to_fault(benchmark::State& state, const PlantedFault& fault, Guidance 
 // Planted faults are shallow, so it is on real bindings that the signals differ.
 void reach(benchmark::State& state, const std::optional<TargetOptions>& options,
            Guidance guidance) {
-  constexpr double kSeconds = 20;
+  constexpr double kSeconds = 90;
   if (!options) return state.SkipWithMessage("set the library and headers of this binding");
   const PreparedTarget target(scan_target(*options));
   std::map<std::string, std::vector<double>> samples;

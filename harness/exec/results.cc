@@ -12,20 +12,6 @@
 namespace bindsan {
 namespace {
 
-bool is_on_this_stack(uint64_t address) {
-  thread_local const std::span<const std::byte> stack = [] {
-    pthread_attr_t attributes;
-    void* lowest = nullptr;
-    size_t size = 0;
-    pthread_getattr_np(pthread_self(), &attributes);
-    pthread_attr_getstack(&attributes, &lowest, &size);
-    pthread_attr_destroy(&attributes);
-    return std::span(static_cast<const std::byte*>(lowest), size);
-  }();
-  return address - reinterpret_cast<uintptr_t>(stack.data()) < stack.size() ||
-         sanitizer::is_on_fake_stack(load_pointer(&address));
-}
-
 // A narrower value could be these bytes by chance.
 bool is_unwritten(const Type& type, const void* place) {
   const std::span bytes(static_cast<const std::byte*>(place), type.size);
@@ -44,6 +30,20 @@ void touch(const std::byte* memory, size_t size) {
 }
 
 }  // namespace
+
+bool is_on_this_stack(uint64_t address) {
+  thread_local const std::span<const std::byte> stack = [] {
+    pthread_attr_t attributes;
+    void* lowest = nullptr;
+    size_t size = 0;
+    pthread_getattr_np(pthread_self(), &attributes);
+    pthread_attr_getstack(&attributes, &lowest, &size);
+    pthread_attr_destroy(&attributes);
+    return std::span(static_cast<const std::byte*>(lowest), size);
+  }();
+  return address - reinterpret_cast<uintptr_t>(stack.data()) < stack.size() ||
+         sanitizer::is_on_fake_stack(load_pointer(&address));
+}
 
 void release_memory(Host& host, const MemoryRelease& how, void* memory, void* allocator) {
   if (how.by == MemoryRelease::By::Nobody || memory == nullptr) return;

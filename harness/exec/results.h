@@ -58,6 +58,9 @@ class ResultReader {
   Results results_;
 };
 
+// The first call on a thread takes milliseconds.
+bool is_on_this_stack(uint64_t address);
+
 // `allocator` is passed first if the release function takes one.
 void release_memory(Host& host, const MemoryRelease& how, void* memory, void* allocator = nullptr);
 

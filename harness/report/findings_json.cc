@@ -63,7 +63,6 @@ Json finding_json(const Finding& finding) {
   const FindingFiles files(finding);
   Json json = identity_json(finding);
   json.update({{"summary", finding.summary},
-               {"seconds_to_find", finding.seconds_to_find},
                {"accepted", finding.is_accepted},
                {"program", finding.program.empty() ? "" : files.program},
                {"reproducer", finding.reproducer.empty() ? "" : files.reproducer},
@@ -91,8 +90,7 @@ Finding read_finding(const Json& json) {
                   .reproductions = json.value("reproductions", 1U),
                   .attempts = json.value("attempts", 1U),
                   .other_functions = json.value("other_functions", Names()),
-                  .other_ids = json.value("other_ids", Names()),
-                  .seconds_to_find = json.value("seconds_to_find", 0.0)};
+                  .other_ids = json.value("other_ids", Names())};
   // It becomes the name of files.
   if (finding.id.empty() || finding.id.find_first_not_of("0123456789abcdef") != std::string::npos) {
     throw InputError("'{}' is not the id of a finding", finding.id);

@@ -38,7 +38,7 @@ struct Finding {
   // Through which the same bug has shown, and the ids that it would have had there.
   std::set<std::string> other_functions;
   std::set<std::string> other_ids;
-  double seconds_to_find = 0;  // Into its campaign.
+  double seconds_to_find = 0;  // Only for the listener of a campaign.
   bool is_accepted = false;    // It is in the baseline.
 
   // What only triage needs.

@@ -184,7 +184,7 @@ Triage::Verdict Triage::investigate(Worker& worker, const Fault& fault, const Pr
   // What the fresh process shows is the truth, even where it is another fault.
   Evidence confirmed = confirm(worker, program);
   // A crash that depends on the heap or on a thread may need another try.
-  int retries = is_leak(fault.kind) ? 0 : 2;
+  int retries = is_leak(fault.kind) || is_excess(fault.kind) ? 0 : 2;
   while (!confirmed.execution.fault && retries-- > 0) confirmed = confirm(worker, program);
   if (!confirmed.execution.fault) return {};
   const Finding symptom = identify(*confirmed.execution.fault);

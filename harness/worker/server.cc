@@ -13,6 +13,7 @@
 #include "harness/api/target.h"
 #include "harness/exec/host.h"
 #include "harness/exec/leak_probe.h"
+#include "harness/exec/results.h"
 #include "harness/exec/sanitizer.h"
 #include "harness/support/error.h"
 #include "harness/support/shared_memory.h"
@@ -33,6 +34,15 @@ void warm_up_for(Program program, Executor& executor) {
   executor.run(program);
 }
 
+// Each of these loads or reads something the first time, which every child would do again.
+void prepare_for_children() {
+  void* frame = nullptr;
+  backtrace(&frame, 1);
+  is_on_this_stack(0);
+  std::array<char, 1> module{};
+  __sanitizer_get_module_and_offset_for_pc(frame, module.data(), module.size(), &frame);
+}
+
 class Server {
  public:
   explicit Server(fs::path scratch) : scratch_(std::move(scratch)) {}
@@ -51,8 +61,7 @@ class Server {
     explain_crashes(*executor_, [&](const Fault& fault) {
       mailbox_->crash.set(encode(Reply{.fault = fault}));
     });
-    void* frame = nullptr;
-    backtrace(&frame, 1);  // Loads the unwinder once, and not in every child.
+    prepare_for_children();
   }
 
   [[noreturn]] void fork_children() {

@@ -225,6 +225,11 @@ int Generator::handle(Context& context, const Type& type) {
     if (random_.percent(85)) variable = make_with(context, lists.simple_makers, type, wishes);
     return variable != kNone ? variable : make_with(context, lists.makers, type, wishes);
   }
+  take_after(context, variable, is_tensor);
+  return variable;
+}
+
+void Generator::take_after(Context& context, int variable, bool is_tensor) const {
   const Theme& likeness = context.draft.likeness(variable);
   if (!context.has_tensor && (is_tensor || !likeness.shape.empty())) {
     if (is_tensor || context.theme.shape.size() < 2) {
@@ -237,7 +242,6 @@ int Generator::handle(Context& context, const Type& type) {
       context.theme.is_on_cuda = likeness.is_on_cuda && api_.device != Device::Cpu;
     context.has_tensor = is_tensor;
   }
-  return variable;
 }
 
 Theme Generator::theme_for_tensor(Context& context, const Type& type) {

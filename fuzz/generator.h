@@ -61,6 +61,8 @@ class Generator {
   Value value(Context& context, const Type& type, std::optional<size_t> length = {});
   Value array(Context& context, const Type& type, std::optional<size_t> length);
   int handle(Context& context, const Type& type);
+  // Makes the rest of the call agree with a handle that exists already.
+  void take_after(Context& context, int variable, bool is_tensor) const;
   int tensor(Context& context, const Type& type);
   Theme theme_for_tensor(Context& context, const Type& type);
   int new_tensor(Context& context, const Type& type, Theme theme, TensorForm form);

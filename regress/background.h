@@ -15,12 +15,8 @@ class InBackground : public CommandLine {
 
   // Each of its workers has `temporary` in its command line.
   Arguments command_for(const Arguments& options) const {
-    return Arguments{"/usr/bin/env",
-                     "TMPDIR=" + temporary.string(),
-                     BINDSAN_BIN_FOLDER "/bindsan",
-                     "fuzz",
-                     "--out",
-                     out} +
+    return Arguments{
+               "/usr/bin/env", "TMPDIR=" + temporary.string(), kBindsan, "fuzz", "--out", out} +
            options;
   }
 

@@ -106,10 +106,10 @@ TEST_F(BadInput, OptionsAndFolders) {
   expect_refusal(bindsan(Arguments{"fuzz", "--out", saved("file", "") / "out"} + correct),
                  {"file/out: cannot write"});
   expect_refusal(bindsan({"fuzz", "--time", "-1"}), {"--time"});
-  expect_refusal(run_command(Arguments{"/usr/bin/env", "TMPDIR=/absent",
-                                       BINDSAN_BIN_FOLDER "/bindsan", "fuzz", "--out", out} +
-                             correct),
-                 {"/absent: cannot make a temporary folder"});
+  expect_refusal(
+      run_command(Arguments{"/usr/bin/env", "TMPDIR=/absent", kBindsan, "fuzz", "--out", out} +
+                  correct),
+      {"/absent: cannot make a temporary folder"});
 }
 
 TEST_F(BadInput, PastALimit) {

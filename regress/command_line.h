@@ -11,6 +11,8 @@ namespace bindsan {
 using nlohmann::json;
 using Arguments = std::vector<std::string>;
 
+constexpr const char* kBindsan = BINDSAN_BIN_FOLDER "/bindsan";
+
 inline Arguments operator+(Arguments first, const Arguments& second) {
   first.insert(first.end(), second.begin(), second.end());
   return first;
@@ -23,7 +25,7 @@ inline Arguments target(const std::string& binding, const std::string& variant) 
 class CommandLine : public testing::Test {
  protected:
   static CommandResult bindsan(const Arguments& arguments) {
-    return run_command(Arguments{BINDSAN_BIN_FOLDER "/bindsan"} + arguments);
+    return run_command(Arguments{kBindsan} + arguments);
   }
 
   CommandResult fuzz(const Arguments& arguments, const char* programs = "3000") const {

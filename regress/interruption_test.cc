@@ -97,9 +97,7 @@ TEST_F(Interruption, FullDiskIsAnErrorAndLeavesWholeFiles) {
       mount +
       R"( && kept=$1 && shift && cp -r "$kept/findings" "$0" && { "$@"; status=$?; cp -r "$0"/* "$kept"; exit $status; })";
   const CommandResult result = run_command(
-      own_mounts +
-      Arguments{run_and_keep, disk, out, BINDSAN_BIN_FOLDER "/bindsan", "fuzz", "--out", disk} +
-      faulty);
+      own_mounts + Arguments{run_and_keep, disk, out, kBindsan, "fuzz", "--out", disk} + faulty);
   EXPECT_EQ(result.exit_code, 2);
   EXPECT_THAT(result.errors, HasSubstr("cannot write: No space left on device"));
   expect_folder_resumes();

@@ -48,7 +48,7 @@ Pass capture(const Pass& pass, const at::Tensor& input) {
   pass(input);  // Autotuning cannot be captured.
   c10::cuda::device_synchronize();
   graph->capture_begin();
-  const at::Tensor output = pass(input);
+  at::Tensor output = pass(input);
   graph->capture_end();
   // `pass` holds the weights.
   return [pass, graph, input, output](const at::Tensor& images) {

@@ -68,7 +68,7 @@ Pass libtorch_pass(const Network& network) {
 Pass tuned_pass(const Network& network, const at::Tensor& example) {
   const Network tuned = network.folded().with(
       [&](const at::Tensor& tensor) { return channels_last(tensor.to(example.options())); });
-  const Pass pass = [tuned](const at::Tensor& images) {
+  Pass pass = [tuned](const at::Tensor& images) {
     const c10::InferenceMode inference;
     EagerOps eager;
     FusedOps fused;

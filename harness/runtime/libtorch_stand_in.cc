@@ -78,6 +78,7 @@ at::Tensor empty_strided(at::IntArrayRef sizes, at::IntArrayRef strides,
                                            c10::dtype_or_default(type));
 }
 
+// NOLINTBEGIN(bugprone-return-const-ref-from-parameter): the operator's schema says so.
 const at::Tensor& resize(const at::Tensor& tensor, at::IntArrayRef sizes,
                          std::optional<at::MemoryFormat> /*format*/) {
   if (tensor.sizes() == sizes) return tensor;
@@ -93,6 +94,7 @@ const at::Tensor& resize(const at::Tensor& tensor, at::IntArrayRef sizes,
   tensor.unsafeGetTensorImpl()->set_sizes_contiguous(sizes);
   return tensor;
 }
+// NOLINTEND(bugprone-return-const-ref-from-parameter)
 
 at::Tensor& copy(at::Tensor& destination, const at::Tensor& source, bool /*non_blocking*/) {
   on_host(destination).copy_(on_host(source));

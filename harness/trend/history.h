@@ -30,6 +30,6 @@ struct History {
 
 // Files are ordered by their dates, and where those are equal, as given. Throws InputError, also if
 // a benchmark of the newest has failed.
-History read_history(const std::vector<fs::path>& files);
+History read_history(const std::vector<fs::path>& paths);
 
 }  // namespace bindsan

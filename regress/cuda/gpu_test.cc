@@ -33,8 +33,8 @@ class OnGpu : public testing::Test {
                         const char* device) const {
     arguments.insert(arguments.begin(), BINDSAN_BUNDLE "/bin/bindsan");
     arguments.insert(arguments.end(),
-                     {"--profile", BINDSAN_CUDA_SOURCES "/scale.toml", "--lib", library_of(variant),
-                      "--device", device, "--out", folder.path()});
+                     {"--profile", fs::path(BINDSAN_CUDA_SOURCES) / "scale.toml", "--lib",
+                      library_of(variant), "--device", device, "--out", folder.path()});
     return run_command(arguments);
   }
 

@@ -40,6 +40,8 @@ Workload network_workload(const Case& timed) {
     return Examples(libtorch_pass(placed(timed.device)), {timed.batch, 3, kImageSize, kImageSize},
                     timed.device);
   });
+  // Or the weights would be cut from the large blocks that are cached by now.
+  if (timed.device.is_cuda()) cuda().reset_peak_memory();
   const auto checked = [&](const Pass& pass) {
     return checked_run(pass, examples, timed.options());
   };

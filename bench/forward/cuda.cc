@@ -2,6 +2,7 @@
 
 #include <ATen/Context.h>
 #include <ATen/cuda/CUDAGraph.h>
+#include <ATen/ops/ones.h>
 #include <c10/cuda/CUDACachingAllocator.h>
 #include <c10/cuda/CUDAGuard.h>
 #include <cuda_runtime_api.h>
@@ -39,12 +40,26 @@ void reset_peak_memory() {
 
 size_t peak_memory() { return cache::getDeviceStats(0).reserved_bytes.front().peak; }
 
-Pass capture(const Pass& pass, const at::Tensor& input) {
-  // The default stream cannot be captured. One other is enough, and each gets a cuBLAS workspace.
+// The default stream cannot be captured.
+c10::cuda::CUDAStream capturing_stream() {
   static const c10::cuda::CUDAStream stream = c10::cuda::getStreamFromPool();
+  return stream;
+}
+
+// cuBLAS keeps one for each stream. Made later, it would be cut from some large cached block, and
+// hold all of that in every peak that follows.
+void make_workspaces() {
+  for (const auto stream : {c10::cuda::getDefaultCUDAStream(), capturing_stream()}) {
+    const c10::cuda::CUDAStreamGuard on_stream(stream);
+    const at::Tensor matrix = at::ones({16, 16}, at::kCUDA);
+    matrix[0].addmm(matrix, matrix.mm(matrix));
+  }
+}
+
+Pass capture(const Pass& pass, const at::Tensor& input) {
   const auto graph = std::make_shared<at::cuda::CUDAGraph>();
   c10::cuda::device_synchronize();
-  const c10::cuda::CUDAStreamGuard on_stream(stream);
+  const c10::cuda::CUDAStreamGuard on_stream(capturing_stream());
   pass(input);  // Autotuning cannot be captured.
   c10::cuda::device_synchronize();
   graph->capture_begin();
@@ -61,6 +76,7 @@ Pass capture(const Pass& pass, const at::Tensor& input) {
 std::map<std::string, std::string> describe() {
   if (c10::cuda::device_count() == 0) return {};
   at::globalContext().lazyInitDevice(c10::kCUDA);
+  make_workspaces();
   cudaDeviceProp properties{};
   C10_CUDA_CHECK(cudaGetDeviceProperties(&properties, 0));
   int version = 0;

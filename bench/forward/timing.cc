@@ -32,16 +32,25 @@ void warm_up(const Case& timed) {
   for (double seconds = 0; seconds < kSeconds;) seconds += time_on(timed.device, prepared.run);
 }
 
+// Adds ratios of the run's time to the baseline's, and returns the run's mean time. Whichever comes
+// second has the warmer caches, so they take turns.
+double time_against_baseline(at::Device device, std::vector<double>& ratios) {
+  constexpr int kPairs = 2;
+  double total = 0;
+  for (int pair = 0; pair < kPairs; ++pair) {
+    const double before = pair % 2 == 0 ? time_on(device, prepared.baseline) : 0;
+    const double seconds = time_on(device, prepared.run);
+    ratios.push_back(seconds / (pair % 2 == 0 ? before : time_on(device, prepared.baseline)));
+    total += seconds;
+  }
+  return total / kPairs;
+}
+
 void measure(benchmark::State& state, const Case& timed) {
   std::vector<double> ratios;
   while (state.KeepRunning()) {
-    // Whichever comes second has the warmer caches, so they take turns.
-    const bool is_first = ratios.size() % 2 == 0;
-    double baseline = prepared.baseline && !is_first ? time_on(timed.device, prepared.baseline) : 0;
-    const double seconds = time_on(timed.device, prepared.run);
-    if (prepared.baseline && is_first) baseline = time_on(timed.device, prepared.baseline);
-    state.SetIterationTime(seconds);
-    if (prepared.baseline) ratios.push_back(seconds / baseline);
+    state.SetIterationTime(prepared.baseline ? time_against_baseline(timed.device, ratios)
+                                             : time_on(timed.device, prepared.run));
   }
   state.SetItemsProcessed(state.iterations() * timed.batch);
   if (!ratios.empty()) state.counters["boundary_percent"] = 100 * (median(ratios) - 1);

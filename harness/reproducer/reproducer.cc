@@ -50,7 +50,7 @@ std::string main_body(ReproducerSource& source, const Program& program) {
     return text + "  " + call + (source.is_kind(kinds::kExit) ? "\n  std::_Exit(0);\n" : "\n");
   source.use(Helper::Expect);
   const bool is_on_device = source.finding.memory == Memory::Device;
-  if (is_on_device) source.use(Helper::DeviceBlocks);
+  source.use(is_on_device ? Helper::DeviceBlocks : Helper::HeapBytes);
   return text +
          fmt::format(R"(  const auto in_use_after = [](int rounds) {{
     while (rounds-- > 0) {}
@@ -71,7 +71,7 @@ std::string more_options(const Finding& finding) {
     options += ":malloc_fill_byte=0";
   if (finding.kind == kinds::kMemoryExhaustion)
     options += fmt::format(":hard_rss_limit_mb={}", kMostMebibytes);
-  if (finding.device != Device::Cpu) options += ":protect_shadow_gap=0";
+  if (finding.device != Device::Cpu) options += ":protect_shadow_gap=0:verify_asan_link_order=0";
   return options;
 }
 
@@ -87,7 +87,6 @@ std::string write_reproducer(const Api& api, const ReproducerSetting& setting,
   const std::string helpers = source.helpers();
 
   std::string system_includes;
-  if (is_leak(finding.kind)) system_includes = "#include <sanitizer/allocator_interface.h>\n";
   if (finding.kind == kinds::kHang) system_includes = "#include <unistd.h>\n";
   if (finding.kind == kinds::kClosedDescriptor) system_includes = "#include <fcntl.h>\n";
   return fmt::format(

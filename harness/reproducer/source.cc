@@ -125,6 +125,7 @@ extern "C" int cudaFree(void* block) {
   return reinterpret_cast<decltype(&cudaFree)>(dlsym(RTLD_NEXT, "cudaFree"))(block);
 }
 )"}},
+      {Helper::HeapBytes, {"", "extern \"C\" size_t __sanitizer_get_current_allocated_bytes();\n"}},
       {Helper::Error, {"cstdlib", ""}}};
   return texts.at(helper);
 }

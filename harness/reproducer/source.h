@@ -26,6 +26,7 @@ enum class Helper : uint8_t {
   Gpu,
   ComputeSanitizer,
   DeviceBlocks,
+  HeapBytes,
   Error
 };
 

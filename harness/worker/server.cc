@@ -43,6 +43,12 @@ void prepare_for_children() {
   __sanitizer_get_module_and_offset_for_pc(frame, module.data(), module.size(), &frame);
 }
 
+void empty_folder(const fs::path& folder) {
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored))
+    fs::remove_all(entry, ignored);
+}
+
 class Server {
  public:
   explicit Server(fs::path scratch) : scratch_(std::move(scratch)) {}
@@ -67,11 +73,9 @@ class Server {
   [[noreturn]] void fork_children() {
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     prctl(PR_SET_PDEATHSIG, 0);  // From here on, it sees the supervisor go, and cleans up.
-    std::error_code ignored;
     do {
-      for (const fs::directory_entry& entry : fs::directory_iterator(scratch_, ignored)) {
-        fs::remove_all(entry, ignored);
-      }
+      // compute-sanitizer keeps its sockets there.
+      if (api_.device != Device::CudaSanitizer) empty_folder(scratch_);
       const pid_t child = check_system_call(fork(), "fork");
       if (child == 0) serve_in_child();
       const int status = wait_for(child);
@@ -79,6 +83,7 @@ class Server {
       send_signal(socket_.number(), {.kind = Signal::Kind::Died, .value = status});
       // The supervisor reads the log, and then asks for the next child.
     } while (receive_signal(socket_.number()));
+    std::error_code ignored;
     fs::remove_all(scratch_, ignored);
     _exit(0);
   }

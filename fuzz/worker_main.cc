@@ -1,5 +1,12 @@
-// bindsan-worker SCRATCH_FOLDER replay|search: the process in which a binding runs. Only a
-// supervisor starts it.
+// The process in which a binding runs. Only a supervisor starts it.
+//
+//   bindsan-worker SCRATCH_FOLDER replay|search
+//   bindsan-worker SCRATCH_FOLDER run COMMAND...
+//
+// The second form is for a tool that cannot follow a fork: each child runs the command, which
+// starts the first form under that tool.
+#include <unistd.h>
+
 #include <cstdio>
 #include <optional>
 
@@ -7,12 +14,20 @@
 #include "harness/exec/process_guard.h"
 #include "harness/support/shared_memory.h"
 #include "harness/worker/server.h"
+#include "harness/worker/zygote.h"
 
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): the supervisor reports it.
   using namespace bindsan;
-  if (argc != 3) {
+  if (argc < 3) {
     std::fputs("bindsan-worker is started by bindsan, and not by hand.\n", stderr);
     return 2;
+  }
+  if (std::string_view(argv[2]) == "run") {
+    fork_children(kSocketDescriptor, argv[1], [&] {
+      execvp(argv[3], &argv[3]);
+      std::perror(argv[3]);
+      _exit(1);
+    });
   }
   std::optional<Shared<SearchState>> state;
   if (std::string_view(argv[2]) == "search")

@@ -25,7 +25,7 @@ bindsan_library(worker
   USES bindsan_program)
 
 bindsan_library(server
-  SOURCES worker/crash_explanation.cc worker/server.cc
+  SOURCES worker/crash_explanation.cc worker/server.cc worker/zygote.cc
   USES bindsan_exec bindsan_worker)
 
 bindsan_library(reproducer

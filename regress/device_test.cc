@@ -103,6 +103,25 @@ TEST_F(Devices, DeviceMemoryThatIsLeftIsALeak) {
   EXPECT_THAT(binding.run("dv_use_scratch(true)\ndv_peek(false)"), Succeeds());
 }
 
+TEST_F(Devices, ComputeSanitizerRunsEachProcessAndNamesTheAccess) {
+  const fs::path tool = saved("bin/compute-sanitizer", R"(#!/bin/sh
+while [ "${1#--}" != "$1" ]; do shift; done
+"$@"
+printf '========= Invalid read of size 4\n=========     at scale in k.cu:8\n')");
+  const auto replay = [&](const std::string& path) {
+    return run_command(Arguments{"/usr/bin/env", "PATH=" + path, kBindsan, "replay", "--out", out,
+                                 "--device", "cuda-sanitizer",
+                                 saved("p/a.bsan", "dv_launch(true, false)"),
+                                 saved("p/b.bsan", "dv_launches()")} +
+                       target("device", "correct"));
+  };
+  EXPECT_THAT(replay("/absent").errors, HasSubstr("compute-sanitizer: No such file"));
+  fs::permissions(tool, fs::perms::owner_all);
+  EXPECT_THAT(replay(tool.parent_path()).output,
+              AllOf(HasSubstr("a kernel makes an invalid read of size 4 at scale in k.cu:8"),
+                    HasSubstr("b.bsan: no finding")));
+}
+
 TEST_F(Devices, SearchGetsAFreshProcessAfterAStickyError) {
   fuzz(target("device", "correct") + Arguments{"--device", "cuda"});
   EXPECT_THAT(findings(), UnorderedElementsAre("device-fault dv_launch", "leak dv_use_scratch",

@@ -3,11 +3,9 @@
 #include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
-#include <fstream>
 
 #include "harness/support/error.h"
 #include "harness/support/process.h"
@@ -50,7 +48,7 @@ void allow(const Descriptor& ruleset, const fs::path& path, uint64_t access) {
 
 bool can_confine() { return landlock_version() > 0; }
 
-void confine_to(const fs::path& scratch, bool uses_gpu) {
+void confine_to(const fs::path& scratch, Device device) {
   const long version = landlock_version();
   if (version <= 0) return;
   const uint64_t write = kWriteFile | (version >= 3 ? kTruncateSinceVersion3 : 0);
@@ -60,11 +58,12 @@ void confine_to(const fs::path& scratch, bool uses_gpu) {
   const Descriptor ruleset(check_system_call(syscall(kCreateRuleset, &handled, sizeof handled, 0),
                                              "landlock_create_ruleset"));
   allow(ruleset, scratch, handled.file_access);
-  for (const char* device : {"/dev/null", "/dev/zero", "/dev/full"}) allow(ruleset, device, write);
-  if (uses_gpu) {
+  for (const char* file : {"/dev/null", "/dev/zero", "/dev/full"}) allow(ruleset, file, write);
+  if (device == Device::CudaSanitizer) allow(ruleset, "/dev/shm", handled.file_access);
+  if (is_gpu(device)) {
     allow(ruleset, "/proc", write);  // The driver names its threads there.
-    for (const fs::directory_entry& device : fs::directory_iterator("/dev")) {
-      if (device.path().filename().string().starts_with("nvidia")) allow(ruleset, device, write);
+    for (const fs::directory_entry& file : fs::directory_iterator("/dev")) {
+      if (file.path().filename().string().starts_with("nvidia")) allow(ruleset, file, write);
     }
   }
   check_system_call(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "prctl");
@@ -78,17 +77,6 @@ void limit_disk_use() {
   setrlimit(RLIMIT_FSIZE, &file_size);
   setrlimit(RLIMIT_CORE, &no_core);
   std::signal(SIGXFSZ, SIG_IGN);
-}
-
-void end_descendants() {
-  // The orphans of each become children in their turn.
-  while (waitpid(-1, nullptr, WNOHANG) >= 0) {
-    std::ifstream children("/proc/thread-self/children");
-    pid_t child = 0;
-    if (!(children >> child)) return;
-    kill(child, SIGKILL);
-    waitpid(child, nullptr, 0);
-  }
 }
 
 }  // namespace bindsan

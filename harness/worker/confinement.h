@@ -1,8 +1,7 @@
 // Keeps a binding that runs wild away from the user's files and processes.
 #pragma once
 
-#include <sys/types.h>
-
+#include "harness/api/device.h"
 #include "harness/support/files.h"
 
 namespace bindsan {
@@ -10,14 +9,11 @@ namespace bindsan {
 // Whether the kernel has Landlock.
 bool can_confine();
 
-// From now on, this thread and all that it starts can write only below `scratch`, and to the
-// devices that hold no data. Does nothing if the kernel has no Landlock.
-void confine_to(const fs::path& scratch, bool uses_gpu);
+// From now on, this thread and all that it starts can write only below `scratch`, and to
+// what `device` needs. Does nothing if the kernel has no Landlock.
+void confine_to(const fs::path& scratch, Device device);
 
 // No core dumps, and a write past the largest file size fails as on a full disk.
 void limit_disk_use();
-
-// Kills and waits for all children of this process, which is a subreaper, and so for all of theirs.
-void end_descendants();
 
 }  // namespace bindsan

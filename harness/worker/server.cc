@@ -2,10 +2,8 @@
 
 #include <execinfo.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <sanitizer/common_interface_defs.h>
 #include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -19,6 +17,7 @@
 #include "harness/support/shared_memory.h"
 #include "harness/worker/confinement.h"
 #include "harness/worker/crash_explanation.h"
+#include "harness/worker/zygote.h"
 
 namespace bindsan {
 namespace {
@@ -43,12 +42,6 @@ void prepare_for_children() {
   __sanitizer_get_module_and_offset_for_pc(frame, module.data(), module.size(), &frame);
 }
 
-void empty_folder(const fs::path& folder) {
-  std::error_code ignored;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored))
-    fs::remove_all(entry, ignored);
-}
-
 class Server {
  public:
   explicit Server(fs::path scratch) : scratch_(std::move(scratch)) {}
@@ -70,22 +63,10 @@ class Server {
     prepare_for_children();
   }
 
-  [[noreturn]] void fork_children() {
-    prctl(PR_SET_CHILD_SUBREAPER, 1);
-    prctl(PR_SET_PDEATHSIG, 0);  // From here on, it sees the supervisor go, and cleans up.
-    do {
-      // compute-sanitizer keeps its sockets there.
-      if (api_.device != Device::CudaSanitizer) empty_folder(scratch_);
-      const pid_t child = check_system_call(fork(), "fork");
-      if (child == 0) serve_in_child();
-      const int status = wait_for(child);
-      end_descendants();
-      send_signal(socket_.number(), {.kind = Signal::Kind::Died, .value = status});
-      // The supervisor reads the log, and then asks for the next child.
-    } while (receive_signal(socket_.number()));
-    std::error_code ignored;
-    fs::remove_all(scratch_, ignored);
-    _exit(0);
+  [[noreturn]] void serve() {
+    // Under compute-sanitizer, this process is a child already.
+    if (api_.device == Device::CudaSanitizer) serve_in_child();
+    fork_children(socket_.number(), scratch_, [&] { serve_in_child(); });
   }
 
  private:
@@ -104,21 +85,6 @@ class Server {
   void send_reports_to_log() const {
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     __sanitizer_set_report_fd(reinterpret_cast<void*>(static_cast<intptr_t>(log_.number())));
-  }
-
-  // Kills the child if the supervisor goes first.
-  int wait_for(pid_t child) const {
-    constexpr long kPidfdOpen = 434;
-    constexpr int kMillisecondsIfNoPidfd = 20;
-    const Descriptor death(static_cast<int>(syscall(kPidfdOpen, child, 0)));
-    std::array<pollfd, 2> events = {
-        {{.fd = socket_.number()}, {.fd = death.number(), .events = POLLIN}}};
-    int status = 0;
-    while (waitpid(child, &status, WNOHANG) == 0) {
-      poll(events.data(), events.size(), death.number() < 0 ? kMillisecondsIfNoPidfd : -1);
-      if (events[0].revents != 0) kill(child, SIGKILL);
-    }
-    return status;
   }
 
   Reply run_program(const Request& request) {
@@ -142,7 +108,7 @@ class Server {
   [[noreturn]] void serve_in_child() {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     send_reports_to_log();
-    confine_to(scratch_, is_gpu(api_.device));
+    confine_to(scratch_, api_.device);
     refuse_on_error([&] { executor_->host().gpu.start(); });
     ProcessGuard::adopt();
     send_signal(socket_.number(), {.kind = Signal::Kind::Started, .value = getpid()});
@@ -178,7 +144,7 @@ class Server {
 void serve(const fs::path& scratch, const SearchMaker& make_search) {
   Server server(scratch);
   server.load(make_search);
-  server.fork_children();
+  server.serve();
 }
 
 }  // namespace bindsan

@@ -17,7 +17,7 @@ using SearchHandler = std::function<std::optional<Fault>(uint64_t seed)>;
 using SearchMaker = std::function<SearchHandler(const Api&, Executor&, Mailbox&)>;
 
 // Loads the target in `scratch`, which becomes the working folder, and serves until the supervisor
-// goes. It then leaves no process and no scratch folder behind.
+// goes.
 [[noreturn]] void serve(const fs::path& scratch, const SearchMaker& make_search);
 
 }  // namespace bindsan

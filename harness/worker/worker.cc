@@ -9,7 +9,6 @@
 #include <csignal>
 #include <cstring>
 #include <fstream>
-#include <thread>
 
 #include "harness/support/error.h"
 #include "harness/support/layout.h"
@@ -96,8 +95,9 @@ Worker::Worker(const PreparedTarget& target, int search_state) : target_(target)
   if (device == Device::CudaSanitizer) {
     command.arguments.insert(
         command.arguments.begin(),
-        {"/usr/bin/env", "compute-sanitizer", "--target-processes=all", "--report-api-errors=no",
-         "--show-backtrace=no", "--print-limit=1", "--padding=256", "--launch-timeout=0"});
+        {target.worker(), scratch, "run", "compute-sanitizer",
+         "--target-processes=application-only", "--report-api-errors=no", "--show-backtrace=no",
+         "--print-limit=1", "--padding=256", "--launch-timeout=0"});
     command.descriptors[STDOUT_FILENO] = words_.number();
   }
   zygote_.emplace(command);
@@ -196,16 +196,9 @@ std::variant<Signal, Fault> Worker::wait_while_busy(bool is_quick) {
 
 Execution Worker::take_last_reply() {
   Reply reply = decode_reply(mailbox_->message.view());
-  if (reply.fault && reply.fault->kind == kinds::kDeviceFault &&
-      target_.api().device == Device::CudaSanitizer) {
-    // It is another process that prints the report.
-    std::string access;
-    for (auto waited = 0ms; access.empty() && waited < kHangTime; waited += kPollTime) {
-      std::this_thread::sleep_for(kPollTime);
-      access = parse_compute_sanitizer_report(log());
-    }
-    if (!access.empty()) reply.fault->summary = access;
-  }
+  const std::string access = parse_compute_sanitizer_report(log());
+  if (reply.fault && reply.fault->kind == kinds::kDeviceFault && !access.empty())
+    reply.fault->summary = access;
   after_death();
   return {std::move(reply)};
 }

@@ -188,9 +188,7 @@ void Search::keep_if_new(const Program& program, const Run& run) {
   }
   int kept_call = kNone;
   for (const Feature& feature : run.features) {
-    if ((feature.kind == Feature::Kind::ErrorSite && !guidance.error_sites) ||
-        (feature.kind == Feature::Kind::Operator && !guidance.operators))
-      continue;
+    if (feature.is_operator && !guidance.operators) continue;
     if (state_.is_new_feature(feature.hash) &&
         std::exchange(kept_call, feature.call) != feature.call) {
       keep(slice(api_, program, feature.call));

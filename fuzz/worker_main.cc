@@ -3,8 +3,8 @@
 //   bindsan-worker SCRATCH_FOLDER replay|search
 //   bindsan-worker SCRATCH_FOLDER run COMMAND...
 //
-// The second form is for a tool that cannot follow a fork: each child runs the command, which
-// starts the first form under that tool.
+// The second form is for a tool that must start the process itself: each child runs the command,
+// which starts the first form under that tool.
 #include <unistd.h>
 
 #include <cstdio>

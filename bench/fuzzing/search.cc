@@ -14,7 +14,6 @@ namespace {
 const std::vector<std::pair<std::string, Guidance>> kGuidances = {
     {"nothing", {}},
     {"edges", {.edges = false}},
-    {"error_sites", {.error_sites = false}},
     {"operators", {.operators = false}},
     {"accepted_themes", {.accepted_themes = false}}};
 

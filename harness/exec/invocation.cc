@@ -236,16 +236,16 @@ void invoke_and_record(Host& host, const Call& call, int subject, CallTrace* tra
   host.position.function = outer_function;
 
   if (record.outcome == Outcome::Skipped || subject != kNone || call.failing_allocation > 0) return;
-  const auto add = [&](Feature::Kind kind, uint64_t what) {
-    run.features.push_back({.kind = kind, .hash = hash_pair(call.function, what), .call = index});
-  };
   if (record.outcome == Outcome::Error) {
     run.latest_error = {
         .function = call.function, .site = invocation.error().site(), .text = invocation.error()};
-    return add(Feature::Kind::ErrorSite, run.latest_error.site);
+    return;
   }
-  add(Feature::Kind::Success, 0);
-  for (const uint64_t name : Runtime::operators()) add(Feature::Kind::Operator, name);
+  run.features.push_back({.hash = hash_pair(call.function, 0), .call = index});
+  for (const uint64_t name : Runtime::operators()) {
+    run.features.push_back(
+        {.is_operator = true, .hash = hash_pair(call.function, name), .call = index});
+  }
 }
 
 // After all that depend on it.

@@ -26,11 +26,9 @@ struct CallRecord {
   uint32_t listed_handles = 0;
 };
 
-// Something that a call did: an outcome, an error site or an operator, hashed with its function.
+// That a function has succeeded, or has done so through some operator.
 struct Feature {
-  enum class Kind : uint8_t { Success, ErrorSite, Operator };
-
-  Kind kind = Kind::Success;
+  bool is_operator = false;
   uint64_t hash = 0;
   int call = 0;
 };

@@ -126,7 +126,8 @@ std::optional<Fault> Search::try_program(const Program& program) {
   keep_if_new(program, run);
   if (state_.guidance.accepted_themes) learn_theme(program, run);
   if (!is_seed_ && follow_ups_.empty()) follow_up(program, run);
-  if (!run.may_leak || is_leak_known(program, run)) return run.fault;
+  // A known leak explains the growth, but may hide another.
+  if (!run.may_leak || (is_leak_known(program, run) && !random_.percent(3))) return run.fault;
   return find_leak(executor_, program, 1);
 }
 

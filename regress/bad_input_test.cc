@@ -1,7 +1,6 @@
 // Bad input exits with 2 and names the file and the cause. Untidy input is not bad.
 #include <regex>
 
-#include "harness/support/layout.h"
 #include "regress/command_line.h"
 
 namespace bindsan {
@@ -28,15 +27,8 @@ class BadInput : public CommandLine {
     return bindsan(Arguments{"replay", "--out", out, saved("my.bsan", text)} + correct);
   }
 
-  // A library with the one function f.
-  CommandResult fuzz_source(std::string_view source, const Arguments& flags = {}) const {
-    const fs::path built = folder.path() / "libmine.so";
-    const CommandResult compiled =
-        run_command(Arguments{toolchain_folder() / "bin/clang", "-shared", "-fPIC",
-                              saved("f.c", source), "-o", built} +
-                    flags);
-    EXPECT_EQ(compiled.exit_code, 0) << compiled.errors;
-    return fuzz({"--header", saved("f.h", "int f(int);"), "--lib", built});
+  CommandResult fuzz_source(const std::string& source, const Arguments& flags = {}) const {
+    return fuzz(built_target("extern \"C\" int f(int);", "extern \"C\" {" + source + "}", flags));
   }
 
   static std::string repeated(std::string_view text, size_t count) {
@@ -74,7 +66,7 @@ TEST_F(BadInput, Library) {
 }
 
 TEST_F(BadInput, LibraryWithAnotherSanitizerRuntime) {
-  constexpr std::string_view kSource = "int f(int x) { return x; }";
+  constexpr const char* kSource = "int f(int x) { return x; }";
   expect_refusal(fuzz_source(kSource, {"-fsanitize=memory"}), {"libmine.so", "MemorySanitizer"});
   expect_refusal(fuzz_source(kSource, {"-fsanitize=address", "-shared-libsan"}),
                  {"libmine.so", "links a sanitizer runtime of its own"});

@@ -43,8 +43,6 @@ class Benchmarks : public CommandLine {
   }
 
   const fs::path results = folder.path() / "history/results.json";
-
-  void SetUp() override { fs::create_directories(results.parent_path()); }
 };
 
 TEST_F(Benchmarks, TimeEveryPathOnTheCpuAndGiveWhatTrendReads) {
@@ -62,6 +60,7 @@ TEST_F(Benchmarks, TimeEveryPathOnTheCpuAndGiveWhatTrendReads) {
 
 TEST_F(Benchmarks, FailIfNoneIsRun) {
   EXPECT_EQ(bench({"--benchmark_filter=absent"}).exit_code, 2);
+  EXPECT_FALSE(fs::exists(results));
 }
 
 TEST_F(Benchmarks, TimeTheEndOfAProgram) {

@@ -3,6 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "harness/support/layout.h"
 #include "harness/support/process.h"
 #include "regress/variants.h"
 
@@ -47,6 +48,18 @@ class CommandLine : public testing::Test {
   fs::path saved(const char* name, std::string_view content) const {
     write_file(folder.path() / name, content);
     return folder.path() / name;
+  }
+
+  // The options for a binding that is built from this C++ as libmine.so.
+  Arguments built_target(std::string_view header, std::string_view source,
+                         const Arguments& flags = {"-fsanitize=address"}) const {
+    const fs::path library = folder.path() / "libmine.so";
+    const CommandResult built =
+        run_command(Arguments{toolchain_folder() / "bin/clang++", "-std=c++20", "-shared", "-fPIC",
+                              saved("mine.cc", source), "-o", library} +
+                    flags);
+    EXPECT_EQ(built.exit_code, 0) << built.errors;
+    return {"--header", saved("mine.h", header), "--lib", library};
   }
 
   TemporaryFolder folder;

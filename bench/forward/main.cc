@@ -61,6 +61,15 @@ int run(std::vector<char*> arguments) {
   std::array<std::string, 3> defaults = {"--benchmark_repetitions=5", "--benchmark_min_time=0.1s",
                                          "--benchmark_display_aggregates_only=true"};
   for (std::string& flag : defaults) arguments.insert(arguments.begin() + 1, flag.data());
+  // Google Benchmark would empty the user's file before it knows whether anything is to run.
+  constexpr std::string_view kOutFlag = "--benchmark_out=";
+  fs::path out;
+  for (const std::string_view argument : arguments) {
+    if (argument.starts_with(kOutFlag)) out = argument.substr(kOutFlag.size());
+  }
+  const TemporaryFolder folder;
+  std::string draft_flag = fmt::format("{}{}", kOutFlag, (folder.path() / "results").string());
+  arguments.push_back(draft_flag.data());
   int count = static_cast<int>(arguments.size());
   benchmark::Initialize(&count, arguments.data(), [] {
     fmt::print("{}\n", app.help());
@@ -86,6 +95,7 @@ int run(std::vector<char*> arguments) {
   finish_benchmarks();
   benchmark::ClearRegisteredBenchmarks();
   if (matched == 0) return kBadInput;
+  if (!out.empty()) write_file(out, read_file(folder.path() / "results"));
   return reporter.has_failures() ? kFailure : 0;
 }
 

@@ -58,10 +58,15 @@ class Tally {
  public:
   explicit Tally(const Api& api) : api_(api), calls_(api.functions.size()), successes_(calls_) {}
 
-  void add(const Execution& execution) {
+  void add(const Program& program, const Execution& execution) {
     ++programs_;
     if (execution.is_fatal) ++crashes_;
-    if (execution.is_fatal && execution.fault) ++calls_[execution.fault->function];
+    if (execution.is_fatal && execution.fault) {
+      // How the earlier calls ended has died with the process.
+      const size_t made = execution.fault->call == kNone ? SIZE_MAX : execution.fault->call + 1;
+      for (size_t i = 0; i < std::min(made, program.calls.size()); ++i)
+        ++calls_[program.calls[i].function];
+    }
     for (const CallRecord& call : execution.calls) {
       if (call.outcome != Outcome::Skipped) ++calls_.at(call.function);
       if (call.outcome == Outcome::Ok) ++successes_.at(call.function);
@@ -151,7 +156,7 @@ ExitCode replay_command(const Target& target, const fs::path& out, const Baselin
   std::string unfinished;
   for (const auto& [path, program] : programs) {
     const Triage::Replay replay = triage.replay(worker, program);
-    tally.add(replay.execution);
+    tally.add(program, replay.execution);
     std::string verdict = "no finding";
     if (replay.finding) {
       verdict = replay.finding->kind + " in " + replay.finding->function;
@@ -169,7 +174,8 @@ ExitCode replay_command(const Target& target, const fs::path& out, const Baselin
   }
   Report report{.findings = triage.findings(), .stats = tally.stats()};
   baseline.mark(report.findings);
-  const ExitCode code = conclude_run(report, folder, target.library);
+  const ExitCode code = unfinished.empty() ? conclude_run(report, folder, target.library)
+                                           : conclude(report, folder, format_run(report.stats));
   if (code == kNothingFound && !unfinished.empty()) {
     throw InputError("{}: the program takes too much time or memory to finish", unfinished);
   }
@@ -185,7 +191,15 @@ ExitCode merge_command(const std::vector<fs::path>& shards, const fs::path& out,
 }
 
 ExitCode accept_command(const fs::path& out, const fs::path& baseline_file) {
-  const size_t accepted = accept_findings(read_report(out / kReportFile), baseline_file);
+  const Report report = read_report(out / kReportFile);
+  const size_t accepted = accept_findings(report, baseline_file);
+  const size_t saved = programs_in(out / kFindingsFolder).size();
+  if (report.stats.corpus == 0 && saved > report.findings.size()) {
+    fmt::print(stderr,
+               "The last run in {} was no fuzz, and has only {} of the {} saved there. To accept "
+               "all, fuzz again first.\n",
+               out.string(), report.findings.size(), counted(saved, "finding"));
+  }
   fmt::print("{} holds {}\n", baseline_file.string(), counted(accepted, "accepted finding"));
   return kNothingFound;
 }

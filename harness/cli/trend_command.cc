@@ -19,6 +19,11 @@ ExitCode trend_command(const std::vector<fs::path>& paths, const fs::path& out,
         "compared. Chart: {}",
         history.newest_file, history.newest_hardware, chart.string());
   }
+  for (const Series& series : history.series) {
+    if (series.hardware == history.newest_hardware &&
+        series.runs.back().file != history.newest_file)
+      fmt::print("no longer run: {}\n", printable(series.name));
+  }
   size_t slowdowns = 0;
   for (const Verdict& verdict : verdicts) {
     if (!verdict.is_slowdown) continue;

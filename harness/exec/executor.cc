@@ -27,7 +27,7 @@ Executor::~Executor() = default;
 bool Executor::is_spent() const {
   constexpr size_t kMostLeakedBlocks = 1024;
   constexpr size_t kMostLeakedBytes = size_t{128} << 20;
-  return host_->spoiler != kNone || blocks_in_use() > kMostLeakedBlocks ||
+  return host_->spoiler != kNone || Gpu::is_half_full() || blocks_in_use() > kMostLeakedBlocks ||
          latest_memory_ > first_memory_ + kMostLeakedBytes;
 }
 

@@ -33,8 +33,16 @@ class GpuMemory {
     const size_t padded = (size + kAlignment - 1) / kAlignment * kAlignment;
     const size_t slot_size = uses_guards_ ? std::max(std::bit_ceil(padded), kGpuPage) : size;
     const std::scoped_lock lock(mutex_);
-    auto slot = std::ranges::find_if(
-        slots_, [&](const Slot& s) { return s.use == Use::Free && s.size == slot_size; });
+    const auto find_slot = [&](Use use) {
+      return std::ranges::find_if(
+          slots_, [&](const Slot& s) { return s.use == use && s.size == slot_size; });
+    };
+    if (find_slot(Use::Free) == slots_.end() && find_slot(Use::Released) != slots_.end()) {
+      const char* ignored = nullptr;  // An error stays, and is seen when the call returns.
+      plugin_.synchronize(&ignored);
+      for (Slot& slot : slots_) slot.use = slot.use == Use::Released ? Use::Free : slot.use;
+    }
+    auto slot = find_slot(Use::Free);
     if (slot == slots_.end()) {
       if (mapped_bytes_ + slot_size > kMostBytes) return nullptr;
       void* start = (uses_guards_ ? plugin_.map_guarded : plugin_.allocate)(slot_size);
@@ -61,14 +69,8 @@ class GpuMemory {
     return plugin_.release(block);
   }
 
-  void recycle() {
-    const std::scoped_lock lock(mutex_);
-    for (Slot& slot : slots_) {
-      if (slot.use == Use::Released) slot.use = Use::Free;
-    }
-  }
-
   size_t in_use() const { return in_use_; }
+  bool is_half_full() const { return mapped_bytes_ > kMostBytes / 2; }
 
   bool owns(uintptr_t address) const {
     return std::ranges::any_of(slots_, [&](const Slot& slot) {
@@ -133,12 +135,12 @@ void Gpu::start() const {
 
 BindsanGpuState Gpu::synchronize(const char*& error) const {
   if (memory == nullptr) return BindsanGpuState::Sound;
-  const BindsanGpuState state = plugin_.synchronize(&error);
-  memory->recycle();
-  return state;
+  return plugin_.synchronize(&error);
 }
 
 size_t Gpu::blocks_in_use() { return memory != nullptr ? memory->in_use() : 0; }
+
+bool Gpu::is_half_full() { return memory != nullptr && memory->is_half_full(); }
 
 bool Gpu::owns(uintptr_t address) { return memory != nullptr && memory->owns(address); }
 

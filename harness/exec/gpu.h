@@ -23,6 +23,8 @@ class Gpu {
   BindsanGpuState synchronize(const char*& error) const;
 
   static size_t blocks_in_use();
+  // What is mapped stays so until the process ends.
+  static bool is_half_full();
   // Takes no lock, so that it works in a crash.
   static bool owns(uintptr_t address);
 

@@ -9,6 +9,7 @@
 #include "harness/exec/host.h"
 #include "harness/exec/interception.h"
 #include "harness/exec/sanitizer.h"
+#include "harness/exec/survivors.h"
 #include "harness/support/text.h"
 
 namespace bindsan {
@@ -74,7 +75,8 @@ std::optional<Fault> find_leak(Executor& executor, const Program& program, int r
   if (run.fault) return run.fault;
 
   std::map<int, Survivors> by_call;
-  for (const auto& [memory, allocation] : log.take()) {
+  const auto alive = log.take();
+  for (const auto& [memory, allocation] : alive) {
     Survivors& survivors = by_call[allocation.call];
     if (allocation.round == kFirstRound) survivors.first_round_bytes += allocation.size;
     if (allocation.round == kFirstRound && !allocation.stack.empty()) {
@@ -91,10 +93,11 @@ std::optional<Fault> find_leak(Executor& executor, const Program& program, int r
            call >= std::ssize(run.calls);
   });
   if (!by_call.empty()) {
-    // What leaks holds on to the objects that it was made from, so the newest survivor is the
-    // cause.
-    const auto& [call, survivors] =
-        *std::ranges::max_element(by_call, {}, [](const auto& e) { return e.second.latest; });
+    // What leaks holds on to the objects that it was made from, and to those that were put in it.
+    const std::set<int> losers = calls_with_lost_blocks(alive, kLastRound);
+    const auto& [call, survivors] = *std::ranges::max_element(by_call, {}, [&](const auto& entry) {
+      return std::pair(losers.contains(entry.first), entry.second.latest);
+    });
     Fault fault = describe_leak(run, call, survivors, program.calls.size());
     fault.out_of_memory = fault.call != kNone && program.calls[call].failing_allocation > 0;
     return fault;

@@ -5,8 +5,6 @@
 
 #include <atomic>
 
-#include "harness/support/error.h"
-
 namespace bindsan {
 namespace {
 
@@ -16,8 +14,7 @@ std::atomic<Lineage> lineage = Lineage::Alone;
 }  // namespace
 
 ProcessGuard::ProcessGuard()
-    : canary_(moved_above(Descriptor(check_system_call(open("/", O_PATH), "open")),
-                          kFirstOwnDescriptor)) {
+    : canary_(copy_above(Descriptor(open("/", O_PATH)).number(), kFirstOwnDescriptor)) {
   pthread_atfork(nullptr, [] { lineage = Lineage::Parent; }, [] { lineage = Lineage::Copy; });
 }
 

@@ -57,6 +57,21 @@ void renumber(const Api& api, Program& program) {
   }
 }
 
+Program repeated(const Api& api, const Program& program, size_t times) {
+  Program result;
+  const int variables = variable_count(program);
+  for (int offset = 0; times-- > 0; offset += variables) {
+    for (const Call& original : program.calls) {
+      Call& call = result.calls.emplace_back(original);
+      for (int& variable : call.results) variable += variable == kNone ? 0 : offset;
+      walk_arguments(api, call, [&](const Type& /*type*/, Value& value) {
+        if (value.tag == Value::Tag::Variable) value.integer += offset;
+      });
+    }
+  }
+  return result;
+}
+
 Program slice(const Api& api, const Program& program, size_t call) {
   List<char> is_needed(variable_count(program));
   Program sliced;

@@ -98,6 +98,9 @@ Call call_on(const Api& api, int function, int variable);
 // Numbers the variables from zero in the order of their definition.
 void renumber(const Api& api, Program& program);
 
+// The calls so many times over, each time with variables of their own.
+Program repeated(const Api& api, const Program& program, size_t times);
+
 // The calls that `call` needs: those that make or touch its handles, their own such calls, and
 // itself.
 Program slice(const Api& api, const Program& program, size_t call);

@@ -12,6 +12,7 @@ namespace bindsan {
 
 constexpr std::string_view kProgramExtension = ".bsan";
 constexpr size_t kLargestProgram = size_t{1} << 20;  // Bytes of text.
+constexpr size_t kMostVariables = 2000;
 
 // The whole file: the version line, then a line for each call. The program is valid.
 std::string format_program(const Api& api, const Program& program);

@@ -16,7 +16,6 @@ namespace bindsan {
 namespace {
 
 constexpr int64_t kFormatVersion = 1;
-constexpr size_t kMostVariables = 2000;
 
 template <typename Range>
 std::vector<std::string> names_of(const Range& range) {

@@ -77,7 +77,7 @@ void OutputFolder::save_report(const Report& report) const {
   write_file(path_ / kReportFile, json.dump(1) + "\n");
   write_file(path_ / "findings.sarif", format_sarif(json, fs::current_path()));
   write_file(path_ / "junit.xml", format_junit(json));
-  write_file(path_ / "report.html", format_html(json));
+  write_file(path_ / kPageFile, format_html(json));
 }
 
 }  // namespace bindsan

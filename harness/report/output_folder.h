@@ -10,6 +10,7 @@
 namespace bindsan {
 
 constexpr const char* kReportFile = "findings.json";
+constexpr const char* kPageFile = "report.html";
 constexpr const char* kFindingsFolder = "findings";
 constexpr const char* kCorpusFolder = "corpus";
 

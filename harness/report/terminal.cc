@@ -106,9 +106,13 @@ std::string format_finding(const Finding& finding, const fs::path& out) {
     text +=
         fmt::format("  {:9}  {}\n", "program", out.empty() ? "" : (out / files.program).string());
   }
-  for (const std::string_view line : split(trim(finding.program), '\n') | std::views::drop(1)) {
+  constexpr size_t kCallsShown = 40;
+  const std::vector<std::string_view> lines = split(trim(finding.program), '\n');
+  for (const std::string_view line : lines | std::views::drop(1) | std::views::take(kCallsShown)) {
     text += fmt::format("    {}\n", line);
   }
+  if (lines.size() > kCallsShown + 1)
+    text += fmt::format("    and {}\n", counted(lines.size() - kCallsShown - 1, "more call"));
   return printable(text);
 }
 
@@ -133,6 +137,10 @@ std::string format_verdict(const Report& report) {
                                       grouped(accepted));
   for (const auto& [group, count] : counts) {
     text += fmt::format("{:6}  {} ({})\n", count, group.second, name_of(group.first));
+  }
+  if (report.stats.unconfirmed > 0) {
+    text += fmt::format("Not confirmed in a fresh process, and so not reported: {}\n",
+                        counted(report.stats.unconfirmed, "fault"));
   }
   return printable(text);
 }

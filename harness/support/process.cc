@@ -33,9 +33,8 @@ std::string read_at(int descriptor, size_t offset, size_t size) {
 
 }  // namespace
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): the old number is closed.
-Descriptor moved_above(Descriptor file, int lowest) {
-  return Descriptor(check_system_call(fcntl(file.number(), F_DUPFD_CLOEXEC, lowest), "fcntl"));
+Descriptor copy_above(int descriptor, int lowest) {
+  return Descriptor(check_system_call(fcntl(descriptor, F_DUPFD_CLOEXEC, lowest), "fcntl"));
 }
 
 std::vector<char*> c_strings(std::vector<std::string>& strings) {
@@ -89,7 +88,7 @@ Process::Process(const Command& command) {
     if (const int source = command.descriptors[target]; source < 0) {
       posix_spawn_file_actions_addopen(&actions, target, "/dev/null", O_RDWR, 0);
     } else {
-      copies.emplace_back(check_system_call(fcntl(source, F_DUPFD_CLOEXEC, count), "fcntl"));
+      copies.push_back(copy_above(source, count));
       posix_spawn_file_actions_adddup2(&actions, copies.back().number(), target);
     }
   }

@@ -30,7 +30,7 @@ class Descriptor {
 };
 
 // The same file under a number of at least `lowest`.
-Descriptor moved_above(Descriptor file, int lowest);
+Descriptor copy_above(int descriptor, int lowest);
 
 // Two connected sockets of `type`, such as SOCK_STREAM.
 std::pair<Descriptor, Descriptor> make_socket_pair(int type);

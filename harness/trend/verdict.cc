@@ -35,10 +35,11 @@ Noise noise_of(std::span<const Measurement> earlier, const Measurement& newest) 
   for (size_t i = 1; i < earlier.size(); ++i) {
     steps.push_back(std::abs(std::log(earlier[i].rate / earlier[i - 1].rate)));
   }
-  if (!steps.empty()) {
-    const double largest = kLargestNoisyStep * median(steps);
-    std::erase_if(steps, [&](double step) { return step > largest; });
-  }
+  // Two assumed steps keep a single change in a short history from being its own measure.
+  std::vector<double> typical = steps;
+  typical.insert(typical.end(), 2, assumed);
+  const double largest = kLargestNoisyStep * median(typical);
+  std::erase_if(steps, [&](double step) { return step > largest; });
   // A step has the variance of two runs, and shares one with its neighbour.
   double squares = kAssumedSteps * assumed * assumed;
   for (const double step : steps) squares += step * step / 2;
@@ -52,8 +53,11 @@ Verdict judge(const Series& series, double threshold, double false_alarms) {
   const std::span earlier = std::span(series.runs).first(series.runs.size() - 1);
   std::vector<double> rates;
   for (const Measurement& run : latest(earlier, kRunsForUsualRate)) rates.push_back(run.rate);
-  const double usual = median(rates);
   const Noise noise = noise_of(latest(earlier, kRunsForNoise), newest);
+  double usual = median(rates);
+  // A gain that two runs have shown is not to be lost either.
+  const double gained = std::ranges::min(latest(earlier, 2), {}, &Measurement::rate).rate;
+  if (std::log(gained / usual) > kLargestNoisyStep * noise.deviation) usual = gained;
   const double t = std::log(usual / newest.rate) /
                    (noise.deviation * std::sqrt(1 + (1 / static_cast<double>(rates.size()))));
   const double change = (newest.rate / usual) - 1;

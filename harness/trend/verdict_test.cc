@@ -58,6 +58,19 @@ TEST(Trend, AnOldChangeNeitherAlarmsNorHidesANewOne) {
   EXPECT_GE(alarm_rate({.runs = 14, .newest_speed = 0.9, .oldest_speed = 0.5}), 0.95);
 }
 
+bool is_slowdown(std::initializer_list<double> rates) {
+  History history{.series = {{}}};
+  for (const double rate : rates) history.series[0].runs.push_back({.rate = rate});
+  return judge_newest(history, 0.05).at(0).is_slowdown;
+}
+
+TEST(Trend, SeesLargeChangesInShortHistories) {
+  EXPECT_TRUE(is_slowdown({100, 200, 100}));
+  EXPECT_TRUE(is_slowdown({100, 50, 50}));
+  EXPECT_TRUE(is_slowdown({100, 101, 100, 99, 100, 200, 201, 105}));
+  EXPECT_FALSE(is_slowdown({100, 101, 100, 99, 100, 200, 100}));
+}
+
 TEST(Trend, AgreesWithTheTableOfStudentsT) {
   EXPECT_NEAR(chance_above(12.706, 1), 0.025, 1e-5);
   EXPECT_NEAR(chance_above(3.365, 5), 0.01, 1e-5);

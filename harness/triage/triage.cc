@@ -101,6 +101,23 @@ Triage::Evidence Triage::confirm(Worker& worker, const Program& program) {
   return is_news ? checked : evidence;
 }
 
+Triage::Evidence Triage::confirm_by_repeating(Worker& worker, const Program& program,
+                                              const Fault& fault) {
+  constexpr size_t kMostTimes = 5000;
+  const Api& api = target_.api();
+  Evidence evidence{.program = repeated(
+                        api, program,
+                        std::min({kMostTimes, kMostVariables / std::max(1, variable_count(program)),
+                                  kLargestProgram / 2 / format_program(api, program).size()}))};
+  if (evidence.program.calls.empty()) return {};
+  worker.restart();
+  const std::optional<Fault> again = worker.run(evidence.program, {}).fault;
+  if (!again || again->kind != fault.kind || again->function != fault.function) return {};
+  if (again->call != kNone) evidence.program.calls.resize(again->call + 1);
+  evidence.execution = run_fresh(worker, evidence.program);
+  return evidence;
+}
+
 Triage::Evidence Triage::minimized(Worker& worker, const Evidence& confirmed) {
   const Fault& fault = confirmed.execution.fault.value();
   const Finding original = identify(fault);
@@ -186,6 +203,14 @@ Triage::Verdict Triage::investigate(Worker& worker, const Fault& fault, const Pr
   // A crash that depends on the heap or on a thread may need another try.
   int retries = is_leak(fault.kind) || is_excess(fault.kind) ? 0 : 2;
   while (!confirmed.execution.fault && retries-- > 0) confirmed = confirm(worker, program);
+  const bool accumulates = !confirmed.execution.fault && fault.call >= 0 &&
+                           !program.calls.empty() && !needs_leak_probe(fault.kind) &&
+                           !is_excess(fault.kind);
+  if (accumulates)
+    confirmed = confirm_by_repeating(
+        worker,
+        slice(target_.api(), program, std::min<size_t>(fault.call, program.calls.size() - 1)),
+        fault);
   if (!confirmed.execution.fault) return {};
   const Finding symptom = identify(*confirmed.execution.fault);
   if (const std::scoped_lock lock(mutex_); symptom.kind == sign.kind &&
@@ -198,8 +223,8 @@ Triage::Verdict Triage::investigate(Worker& worker, const Fault& fault, const Pr
     const std::scoped_lock lock(mutex_);
     if (!investigated_.insert(symptom.id).second) return {.is_confirmed = true};
   }
-  const Evidence small = minimized(worker, confirmed);
-  Finding finding = conclude(worker, small, /*is_minimal=*/true);
+  const Evidence small = accumulates ? confirmed : minimized(worker, confirmed);
+  Finding finding = conclude(worker, small, /*is_minimal=*/!accumulates);
   if (small.execution.is_fatal && !is_excess(finding.kind))
     count_reproductions(worker, small.program, finding);
   return {.is_confirmed = true, .finding = add(finding) ? std::optional(finding) : std::nullopt};

@@ -47,6 +47,8 @@ class Triage {
   };
 
   Evidence confirm(Worker& worker, const Program& program);
+  // For a bug that needs state which builds up from call to call. With no fault if that is not it.
+  Evidence confirm_by_repeating(Worker& worker, const Program& program, const Fault& fault);
   Evidence minimized(Worker& worker, const Evidence& confirmed);
   Finding conclude(Worker& worker, const Evidence& evidence, bool is_minimal);
   Finding identify(Fault fault);

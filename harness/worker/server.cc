@@ -22,8 +22,17 @@
 namespace bindsan {
 namespace {
 
+constexpr std::string_view kDirect = "direct";
+constexpr std::array kComputeSanitizer = {
+    "compute-sanitizer",      "--target-processes=application-only",
+    "--report-api-errors=no", "--show-backtrace=no",
+    "--print-limit=1",        "--padding=256",
+    "--launch-timeout=0"};
+
+size_t thread_count() { return std::ranges::distance(fs::directory_iterator("/proc/self/task")); }
+
 // Out of the way of a binding that is asked to use a descriptor with a small number.
-Descriptor own(int descriptor) { return moved_above(Descriptor(descriptor), kFirstOwnDescriptor); }
+Descriptor own(int descriptor) { return copy_above(descriptor, kFirstOwnDescriptor); }
 
 // First uses fill caches, and those allocations would shift the one that is meant to fail.
 void warm_up_for(Program program, Executor& executor) {
@@ -44,14 +53,37 @@ void prepare_for_children() {
 
 class Server {
  public:
-  explicit Server(fs::path scratch) : scratch_(std::move(scratch)) {}
+  explicit Server(std::vector<std::string> arguments)
+      : arguments_(std::move(arguments)), scratch_(arguments_.at(1)) {}
 
-  void load(const SearchMaker& make_search) {
+  [[noreturn]] void serve(const SearchMaker& make_search) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    limit_disk_use();
     send_reports_to_log();
+    Target target;
+    refuse_on_error([&] { target = load_target(scratch_ / kTargetFile); });
+    if (arguments_.back() == kDirect) {
+      confine_to(scratch_, target.device);  // Before the binding starts threads, which inherit it.
+      load(std::move(target), make_search);
+      serve_requests();
+    }
+    if (target.device == Device::CudaSanitizer) start_afresh_under(kComputeSanitizer);
+    const size_t threads = thread_count();
+    load(std::move(target), make_search);
+    // They would be missing after a fork, and whatever waits for them would hang.
+    if (thread_count() > threads) start_afresh_under({});
+    fork_children(socket_.number(), scratch_, [&] {
+      prctl(PR_SET_PDEATHSIG, SIGKILL);
+      send_reports_to_log();
+      confine_to(scratch_, api_.device);
+      serve_requests();
+    });
+  }
+
+ private:
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): each fork would copy its pages.
+  void load(Target target, const SearchMaker& make_search) {
+    limit_disk_use();
     refuse_on_error([&] {
-      const Target target = load_target(scratch_ / kTargetFile);
       fs::current_path(scratch_);
       api_ = target.model();
       executor_.emplace(api_, target.library, scratch_, mailbox_->position);
@@ -63,13 +95,20 @@ class Server {
     prepare_for_children();
   }
 
-  [[noreturn]] void serve() {
-    // Under compute-sanitizer, this process is a child already.
-    if (api_.device == Device::CudaSanitizer) serve_in_child();
-    fork_children(socket_.number(), scratch_, [&] { serve_in_child(); });
+  // Each child runs this program again, and so loads the target for itself.
+  [[noreturn]] void start_afresh_under(std::span<const char* const> tool) {
+    std::vector<std::string> command(tool.begin(), tool.end());
+    command.insert(command.end(), arguments_.begin(), arguments_.end());
+    command.emplace_back(kDirect);
+    const std::vector<char*> words = c_strings(command);
+    fork_children(socket_.number(), scratch_, [&] {
+      if (!tool.empty()) dup2(words_.number(), STDOUT_FILENO);
+      execvp(words.front(), words.data());
+      std::perror(words.front());
+      _exit(1);
+    });
   }
 
- private:
   template <typename Task>
   void refuse_on_error(Task task) {
     try {
@@ -105,10 +144,8 @@ class Server {
     return reply;
   }
 
-  [[noreturn]] void serve_in_child() {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    send_reports_to_log();
-    confine_to(scratch_, api_.device);
+  [[noreturn]] void serve_requests() {
+    for (int given = kSocketDescriptor; given <= kSearchDescriptor; ++given) close(given);
     refuse_on_error([&] { executor_->host().gpu.start(); });
     ProcessGuard::adopt();
     send_signal(socket_.number(), {.kind = Signal::Kind::Started, .value = getpid()});
@@ -128,11 +165,12 @@ class Server {
     _exit(0);
   }
 
+  std::vector<std::string> arguments_;
   fs::path scratch_;
   Descriptor socket_ = own(kSocketDescriptor);
   Descriptor log_ = own(kLogDescriptor);
-  Descriptor words_ = own(dup(STDERR_FILENO));
-  Descriptor nowhere_ = own(open("/dev/null", O_WRONLY));
+  Descriptor words_ = own(STDERR_FILENO);
+  Descriptor nowhere_ = own(Descriptor(open("/dev/null", O_WRONLY)).number());
   Shared<Mailbox> mailbox_{own(kMailboxDescriptor)};
   Api api_;
   std::optional<Executor> executor_;
@@ -141,10 +179,8 @@ class Server {
 
 }  // namespace
 
-void serve(const fs::path& scratch, const SearchMaker& make_search) {
-  Server server(scratch);
-  server.load(make_search);
-  server.serve();
+void serve(std::vector<std::string> arguments, const SearchMaker& make_search) {
+  Server(std::move(arguments)).serve(make_search);
 }
 
 }  // namespace bindsan

@@ -16,8 +16,8 @@ using SearchHandler = std::function<std::optional<Fault>(uint64_t seed)>;
 // Called once the target is loaded, so that every child inherits its work.
 using SearchMaker = std::function<SearchHandler(const Api&, Executor&, Mailbox&)>;
 
-// Loads the target in `scratch`, which becomes the working folder, and serves until the supervisor
-// goes.
-[[noreturn]] void serve(const fs::path& scratch, const SearchMaker& make_search);
+// Takes the worker's command line. Loads the target in the scratch folder, which becomes the
+// working folder, and serves until the supervisor goes.
+[[noreturn]] void serve(std::vector<std::string> arguments, const SearchMaker& make_search);
 
 }  // namespace bindsan

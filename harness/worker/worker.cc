@@ -82,7 +82,7 @@ Worker::Worker(const PreparedTarget& target, int search_state) : target_(target)
   const std::string scratch = scratch_.path();
   write_file(scratch_.path() / kTargetFile, target.bytes());
   const Device device = target.api().device;
-  Command command{
+  const Command command{
       .arguments = {target.worker(), scratch, search_state < 0 ? "replay" : "search"},
       // Stacks are symbolised here, and only once. Thread pools do not survive fork. CUDA maps
       // memory where AddressSanitizer would allow none.
@@ -92,14 +92,6 @@ Worker::Worker(const PreparedTarget& target, int search_state) : target_(target)
                       "MKL_NUM_THREADS=1", "TMPDIR=" + scratch, "HOME=" + scratch},
       .descriptors = {-1, -1, words_.number(), theirs.number(), mailbox_.descriptor(),
                       log_.number(), search_state}};
-  if (device == Device::CudaSanitizer) {
-    command.arguments.insert(
-        command.arguments.begin(),
-        {target.worker(), scratch, "run", "compute-sanitizer",
-         "--target-processes=application-only", "--report-api-errors=no", "--show-backtrace=no",
-         "--print-limit=1", "--padding=256", "--launch-timeout=0"});
-    command.descriptors[STDOUT_FILENO] = words_.number();
-  }
   zygote_.emplace(command);
 }
 

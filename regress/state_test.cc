@@ -1,0 +1,62 @@
+// Bindings with state that outlives a program.
+#include "regress/command_line.h"
+
+namespace bindsan {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::UnorderedElementsAre;
+
+class State : public CommandLine {};
+
+TEST_F(State, ThreadThatStartsWithTheLibraryIsThereForEveryProgram) {
+  const Arguments pool = built_target("extern \"C\" int ask(bool crashes);", R"(
+      #include <semaphore>
+      #include <thread>
+      static std::binary_semaphore asked(0), answered(0);
+      static int answer = (std::thread([] { for (;;) asked.acquire(), answered.release(); }).detach(), 0);
+      extern "C" int ask(bool crashes) {
+        asked.release();
+        answered.acquire();
+        return *(volatile int*)(crashes ? nullptr : &answer);
+      })");
+  fuzz(pool, "300");
+  EXPECT_THAT(findings(), ElementsAre("null-dereference ask"));
+  EXPECT_EQ(report()["stats"]["functions_ok"], 1);
+}
+
+TEST_F(State, CrashThatBuildsUpOverManyCallsIsReported) {
+  const Arguments ring = built_target("extern \"C\" void push(float value);", R"(
+      float ring[512];
+      int used;
+      extern "C" void push(float value) { ring[used++] = value; })");
+  EXPECT_THAT(fuzz(ring).output, HasSubstr("and 473 more calls"));
+  EXPECT_THAT(findings(), ElementsAre("buffer-overflow push"));
+  EXPECT_EQ(bindsan(Arguments{"replay", "--out", out, out / "findings"} + ring).exit_code, 1);
+}
+
+TEST_F(State, LeakOfAConstructorNeitherHidesAnotherNorAccusesWhatItHolds) {
+  const Arguments list = built_target(R"(
+      extern "C" {
+      struct list;
+      list* list_new();
+      void list_free(list* l);
+      void list_grow(list* l);
+      void list_sort(list* l);
+      })",
+                                      R"(
+      #include <vector>
+      struct list { std::vector<int>* items = new std::vector<int>; };
+      extern "C" {
+      list* list_new() { try { return new list; } catch (...) { return nullptr; } }
+      void list_free(list* l) { delete l; }
+      void list_grow(list* l) { try { l->items->push_back(1); } catch (...) {} }
+      void list_sort(list*) { int* volatile scratch = new (std::nothrow) int; (void)scratch; }
+      })");
+  fuzz(list, "20000");
+  EXPECT_THAT(findings(), UnorderedElementsAre("leak list_new", "leak list_sort"));
+}
+
+}  // namespace
+}  // namespace bindsan

@@ -91,6 +91,27 @@ std::optional<Program> with_backward_pass(Generator& generator, const Program& p
   return draft.add(std::move(again)) ? std::optional(draft.finish()) : std::nullopt;
 }
 
+std::vector<Program> with_extreme_integers(const Api& api, const Program& program) {
+  constexpr size_t kMostPrograms = 40;
+  std::vector<Program> programs;
+  Program changed = program;
+  walk_arguments(api, changed.calls.back(), [&](const Type& type, Value& value) {
+    if (type.kind != Kind::Int || value.is_null() || !type.values.empty() ||
+        type.role == Role::Axis)
+      return;
+    const int64_t ordinary = value.integer;
+    for (const int64_t extreme :
+         {int64_t{0}, int64_t{-1}, int64_t{1} << 31, int64_t{1} << 62, type.max}) {
+      value.integer = extreme;
+      if (extreme != ordinary && extreme >= type.min && extreme <= type.max &&
+          programs.size() < kMostPrograms)
+        programs.push_back(changed);
+    }
+    value.integer = ordinary;
+  });
+  return programs;
+}
+
 std::vector<Program> with_allocations_failing(const Program& program, uint32_t allocations) {
   constexpr uint32_t kAtEachEnd = 4;
   std::vector<Program> programs;

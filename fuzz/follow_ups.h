@@ -18,6 +18,10 @@ std::vector<Program> with_relatives_released(Generator& generator, Random& rando
 // Nothing if the profile does not say how.
 std::optional<Program> with_backward_pass(Generator& generator, const Program& program);
 
+// The last call of `program` has succeeded. Each of its integers is given an extreme value in turn,
+// which then gets past the checks on all the others.
+std::vector<Program> with_extreme_integers(const Api& api, const Program& program);
+
 // The last call of `program` has made so many allocations. Each of the first and last few fails in
 // turn; those are the binding's own, and the runtime's lie between them.
 std::vector<Program> with_allocations_failing(const Program& program, uint32_t allocations);

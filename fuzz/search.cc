@@ -159,6 +159,7 @@ void Search::follow_up(const Program& program, const Run& run) {
     follow_ups_ = with_allocations_failing(sliced, call.allocations);
     std::ranges::move(with_relatives_released(mutator_.generator(), random_, sliced),
                       std::back_inserter(follow_ups_));
+    std::ranges::move(with_extreme_integers(api_, sliced), std::back_inserter(follow_ups_));
     if (std::optional<Program> backward = with_backward_pass(mutator_.generator(), sliced))
       follow_ups_.push_back(std::move(*backward));
     return;

@@ -25,7 +25,8 @@ TEST_F(UnrulyTarget, EachAbuseIsAFindingOrHarmlessAndTheCampaignGoesOn) {
   EXPECT_EQ(result.exit_code, 1) << result.errors;
   EXPECT_THAT(findings(), UnorderedElementsAre("abort ur_abort", "exit ur_exit", "hang ur_hang",
                                                "closed-descriptor ur_close_all",
-                                               "memory-exhaustion ur_eat_memory",
+                                               testing::AnyOf("memory-exhaustion ur_eat_memory",
+                                                              "hang ur_eat_memory"),
                                                "null-dereference ur_dereference_null"));
   EXPECT_GE(report()["stats"]["programs"], 2000);
   EXPECT_EQ(report()["stats"]["functions_ok"], 12);

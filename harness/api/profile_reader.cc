@@ -195,6 +195,8 @@ void read_rules(const toml::node& node, Profile& profile) {
                              .next = settings.pattern("next"),
                              .annotation = settings.pattern("annotation"),
                              .settings = settings});
+    // Settings are copied to all that they select, and a selector may list every function.
+    profile.rules.back().settings.set("function", {});
   }
 }
 

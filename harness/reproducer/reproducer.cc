@@ -12,11 +12,16 @@ std::string heading(const Finding& finding) {
                      comment_text(finding.summary));
 }
 
+bool leaks_on_device(const Finding& finding) {
+  return is_leak(finding.kind) && finding.memory == Memory::Device;
+}
+
 std::string build_advice(const Finding& finding, const ReproducerSetting& setting) {
   return fmt::format(
       "//\n// This exits with a failure while the bug is there, and with 0 once it is fixed:\n"
-      "//   clang++ -std=c++20 -g -fsanitize={} -I HEADER_FOLDER {}.cc path/to/{}\n",
-      finding.kind == kinds::kDataRace ? "thread" : "address", finding.id,
+      "//   clang++ -std=c++20 -g -fsanitize={}{} -I HEADER_FOLDER {}.cc path/to/{}\n",
+      finding.kind == kinds::kDataRace ? "thread" : "address",
+      leaks_on_device(finding) ? " -rdynamic" : "", finding.id,
       comment_text(fs::path(setting.library).filename().string()));
 }
 
@@ -49,18 +54,21 @@ std::string main_body(ReproducerSource& source, const Program& program) {
   if (!is_leak(source.finding.kind))
     return text + "  " + call + (source.is_kind(kinds::kExit) ? "\n  std::_Exit(0);\n" : "\n");
   source.use(Helper::Expect);
-  const bool is_on_device = source.finding.memory == Memory::Device;
+  const bool is_on_device = leaks_on_device(source.finding);
   source.use(is_on_device ? Helper::DeviceBlocks : Helper::HeapBytes);
   return text +
-         fmt::format(R"(  const auto in_use_after = [](int rounds) {{
+         fmt::format(
+             R"(  const auto in_use_after = [](int rounds) {{
     while (rounds-- > 0) {}
     return {};
   }};
   const size_t before = in_use_after(5);
   expect(in_use_after(20) < before + 20, "memory is leaked on every round");
-)",
-                     call,
-                     is_on_device ? "device_blocks" : "__sanitizer_get_current_allocated_bytes()");
+{})",
+             call, is_on_device ? "device_blocks" : "__sanitizer_get_current_allocated_bytes()",
+             is_on_device
+                 ? "  expect(has_allocated, \"cudaMalloc was not seen; link with -rdynamic\");\n"
+                 : "");
 }
 
 // For AddressSanitizer.
@@ -72,6 +80,8 @@ std::string more_options(const Finding& finding) {
   if (finding.kind == kinds::kMemoryExhaustion)
     options += fmt::format(":hard_rss_limit_mb={}", kMostMebibytes);
   if (finding.device != Device::Cpu) options += ":protect_shadow_gap=0:verify_asan_link_order=0";
+  // compute-sanitizer's own library mixes them up.
+  if (finding.kind == kinds::kDeviceFault) options += ":alloc_dealloc_mismatch=0";
   return options;
 }
 

@@ -115,8 +115,10 @@ void require_gpu() {
 }
 )"}},
       {Helper::DeviceBlocks, {"dlfcn.h", R"(size_t device_blocks = 0;
+bool has_allocated = false;
 extern "C" int cudaMalloc(void** block, size_t size) {
   const int error = reinterpret_cast<decltype(&cudaMalloc)>(dlsym(RTLD_NEXT, "cudaMalloc"))(block, size);
+  has_allocated = true;
   if (error == 0 && size > 0) ++device_blocks;
   return error;
 }

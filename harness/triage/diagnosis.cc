@@ -155,8 +155,9 @@ class Diagnoser {
     std::string_view kind = fault_.kind;
     if (is_memory_error(kind)) kind = "memory error";
     if (is_leak(kind)) kind = kinds::kLeak;
-    // Where a hang happens to be interrupted says little about whose it is.
-    if (is_excess(fault_.kind)) return fmt::format("{} {}", kind, finding.function);
+    // Where it happens to be interrupted says little about whose it is, and whether time or memory
+    // runs out first depends on the machine.
+    if (is_excess(fault_.kind)) return fmt::format("{} {}", kinds::kHang, finding.function);
     // Each of these is one decision, often in a macro or a shared helper, whichever function shows
     // it.
     const bool is_unhandled =

@@ -61,10 +61,10 @@ class OnGpu : public testing::Test {
   // Built with the compiler that a GPU runner has.
   CommandResult reproduce(const json& finding, std::string_view variant) const {
     const fs::path program = folder.path() / "reproducer";
-    const CommandResult built =
-        run_command({BINDSAN_CXX, "-std=c++20", "-I", BINDSAN_CUDA_SOURCES,
-                     folder.path() / finding["reproducer"].get<std::string>(), library_of(variant),
-                     "-fsanitize=address", "-Wl,--allow-shlib-undefined", "-o", program});
+    const CommandResult built = run_command(
+        {BINDSAN_CXX, "-std=c++20", "-I", BINDSAN_CUDA_SOURCES,
+         folder.path() / finding["reproducer"].get<std::string>(), library_of(variant),
+         "-fsanitize=address", "-rdynamic", "-Wl,--allow-shlib-undefined", "-o", program});
     EXPECT_EQ(built.exit_code, 0) << built.errors;
     return run_command({program});
   }

@@ -76,7 +76,19 @@ TEST_F(BadInput, Profile) {
   expect_refusal(fuzz_profile("\nrules = [{ fuction = 'f' }]"),
                  {"my.toml:2:", "did you mean function?"});
   expect_refusal(fuzz_profile("\n\nrules = ["), {"my.toml:3:"});
+  expect_refusal(fuzz_profile("rules = [}"), {"my.toml:1:"});
+  expect_refusal(fuzz_profile("r\xC3\xA8gles = []"), {"my.toml:1:"});
   expect_refusal(fuzz_profile("rules = [{ skip = 'no' }]"), {"none of its functions"});
+}
+
+TEST_F(BadInput, ProfileThatTakesALengthFromTheResult) {
+  const Arguments last = built_target("extern \"C\" int f(const int* values);",
+                                      "extern \"C\" int f(const int*) { return 0; }");
+  for (const char* length : {"next", "return", "return + 1"}) {
+    const std::string rules =
+        std::string("rules = [{ param = 'values', length = '") + length + "' }]";
+    expect_refusal(fuzz(last + Arguments{"--profile", saved("my.toml", rules)}), {"my.toml:1"});
+  }
 }
 
 TEST_F(BadInput, Program) {

@@ -35,6 +35,11 @@ void choices(Type& type, const std::vector<Code>& names, const Place& place) {
   }
 }
 
+// The result is no argument: nothing knows it before the call.
+bool is_argument(const std::vector<CField>& siblings, int index) {
+  return index >= 0 && index < std::ssize(siblings) && siblings[index].name != "return";
+}
+
 }  // namespace
 
 int sibling_named(const std::vector<CField>& siblings, const std::string& name,
@@ -50,7 +55,11 @@ Expression read_expression(const Settings& settings, std::string_view key,
   try {
     return parse_expression(
         settings.text(key),
-        {.param = [&](std::string_view name) { return index_by_name(siblings, name); },
+        {.param =
+             [&](std::string_view name) {
+               const int index = index_by_name(siblings, name);
+               return is_argument(siblings, index) ? index : kNone;
+             },
          .function =
              [&](std::string_view name) {
                const int index = api.find_function(name);
@@ -80,7 +89,7 @@ Length Place::length(Flow flow, const Api& api) const {
   length.param = index_by_name(siblings, text);
   if (text == "next") length.param = index + 1;
   if (text == "previous") length.param = index - 1;
-  if (length.param < 0 || length.param >= std::ssize(siblings)) {
+  if (!is_argument(siblings, length.param)) {
     length.from = Length::From::Expression;
     length.expression = read_expression(settings, "length", siblings, api);
   } else if (flow != Flow::ToBinding || is_tensor_data(*this)) {

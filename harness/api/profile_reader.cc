@@ -1,11 +1,11 @@
 // Reads profiles from TOML. The tables of keys below are the whole schema.
 #include <fmt/ranges.h>
-#include <toml++/toml.h>
 
 #include <algorithm>
 #include <span>
 
 #include "harness/api/profile.h"
+#include "harness/api/toml.h"
 #include "harness/support/error.h"
 #include "harness/support/layout.h"
 #include "harness/support/text.h"

@@ -164,6 +164,15 @@ TEST_F(Check, EncodingAndLineEndsChangeNothing) {
   EXPECT_EQ(places(utf16), expected);
 }
 
+TEST_F(Check, SurvivesTypesThatAreBrokenOrEndless) {
+  for (const std::string& type : {std::string("int]"), "int" + std::string(2'000, '*')}) {
+    EXPECT_EQ(check("Native.cs", "class N { [DllImport(\"api\")] static extern void scale(" + type +
+                                     " a, double b); }")
+                  .imports,
+              1);
+  }
+}
+
 TEST_F(Check, BoolIsOneByteWithoutRuntimeMarshalling) {
   EXPECT_THAT(labels(check("Native.cs", R"([assembly: DisableRuntimeMarshalling]
       class Native { [DllImport("api")] static extern bool is_big(nint thing); })")),

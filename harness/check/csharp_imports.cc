@@ -128,7 +128,10 @@ class Reader {
     if (type.starts_with("delegate*")) return {.value = Passed::pointer()};
     if (!type.ends_with('*') && !type.ends_with(']')) return types_.find(simple_name(type));
     const bool is_array = type.ends_with(']');
-    Passed element = type_of(trim(type.substr(0, type.find_last_of("*[")))).value;
+    const std::string_view inner = trim(type.substr(0, type.find_last_of("*[")));
+    const bool is_nested = inner.ends_with('*') || inner.ends_with(']') || inner.ends_with("]?") ||
+                           inner.ends_with("*?");
+    Passed element = is_nested ? Passed::pointer() : type_of(inner).value;
     // Nothing is marshalled behind a raw pointer.
     if (!is_array && element.as == Passed::As::Bool) element.size = 1;
     return {.value = Passed::pointer(), .pointee = element};

@@ -23,7 +23,11 @@ void explain_loan(const Host& host, const Loan& loan, uintptr_t address, Fault& 
     fault.kind = kinds::kBufferOverflow;
     fault.summary =
         fmt::format("{} of argument '{}'", describe_overrun(address, loan.memory, loan.size), name);
-    if (loan.function == fault.function) return;
+    if (loan.function == fault.function) {
+      // The runtime knows of a tensor's data only what the binding has told it.
+      fault.breaks_contract = loan.until == Lifetime::Until::Deleter;
+      return;
+    }
     fault.summary = fmt::format("{} {} of {}", host.name_of(fault.function), fault.summary,
                                 host.name_of(loan.function));
     // With a read function, triage can find out whether the tensor was made too large for it.

@@ -206,11 +206,10 @@ Triage::Verdict Triage::investigate(Worker& worker, const Fault& fault, const Pr
   const bool accumulates = !confirmed.execution.fault && fault.call >= 0 &&
                            !program.calls.empty() && !needs_leak_probe(fault.kind) &&
                            !is_excess(fault.kind);
-  if (accumulates)
-    confirmed = confirm_by_repeating(
-        worker,
-        slice(target_.api(), program, std::min<size_t>(fault.call, program.calls.size() - 1)),
-        fault);
+  if (accumulates) {
+    const size_t call = std::min<size_t>(fault.call, program.calls.size() - 1);
+    confirmed = confirm_by_repeating(worker, slice(target_.api(), program, call), fault);
+  }
   if (!confirmed.execution.fault) return {};
   const Finding symptom = identify(*confirmed.execution.fault);
   if (const std::scoped_lock lock(mutex_); symptom.kind == sign.kind &&

@@ -76,7 +76,11 @@ std::optional<Fault> find_leak(Executor& executor, const Program& program, int r
 
   std::map<int, Survivors> by_call;
   const auto alive = log.take();
-  for (const auto& [memory, allocation] : alive) {
+  // In order, so that the stacks of a finding do not depend on addresses.
+  std::vector<std::pair<const void*, AllocationLog::Allocation>> in_order(alive.begin(),
+                                                                          alive.end());
+  std::ranges::sort(in_order, {}, [](const auto& block) { return block.second.order; });
+  for (const auto& [memory, allocation] : in_order) {
     Survivors& survivors = by_call[allocation.call];
     if (allocation.round == kFirstRound) survivors.first_round_bytes += allocation.size;
     if (allocation.round == kFirstRound && !allocation.stack.empty()) {
@@ -84,7 +88,7 @@ std::optional<Fault> find_leak(Executor& executor, const Program& program, int r
       survivors.device_stack = allocation.stack;
     }
     if (allocation.round == kLastRound) survivors.last_round.push_back(memory);
-    survivors.latest = std::max(survivors.latest, allocation.order);
+    survivors.latest = allocation.order;
   }
 
   std::erase_if(by_call, [&](const auto& entry) {

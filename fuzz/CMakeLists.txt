@@ -1,12 +1,5 @@
-bindsan_library(generator
-  SOURCES catalogue.cc draft.cc experience.cc follow_ups.cc generator.cc mutator.cc
-          search_state.cc sweep.cc values.cc
-  USES bindsan_program)
-
-bindsan_library(campaign SOURCES campaign.cc USES bindsan_generator bindsan_report)
-
 add_library(worker_objects OBJECT edge_coverage.cc search.cc worker_main.cc)
-target_link_libraries(worker_objects PUBLIC bindsan_generator bindsan_server)
+target_link_libraries(worker_objects PUBLIC bindsan_search_state bindsan_server)
 add_custom_target(bindsan-worker)
 # The two cannot share a process, and a self-check puts the first into our own code.
 set(sanitizers address thread)

@@ -11,9 +11,9 @@
 #include <cstdlib>
 #include <memory>
 
-#include "fuzz/mutator.h"
 #include "harness/api/target.h"
 #include "harness/exec/leak_probe.h"
+#include "harness/generator/mutator.h"
 #include "harness/program/text.h"
 #include "harness/support/error.h"
 #include "harness/support/process.h"

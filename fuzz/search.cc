@@ -4,9 +4,9 @@
 #include <utility>
 
 #include "fuzz/edge_coverage.h"
-#include "fuzz/follow_ups.h"
 #include "harness/exec/host.h"
 #include "harness/exec/leak_probe.h"
+#include "harness/generator/follow_ups.h"
 #include "harness/support/error.h"
 #include "harness/support/hash.h"
 

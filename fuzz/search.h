@@ -3,9 +3,9 @@
 
 #include <optional>
 
-#include "fuzz/mutator.h"
-#include "fuzz/search_state.h"
+#include "harness/campaign/search_state.h"
 #include "harness/exec/executor.h"
+#include "harness/generator/mutator.h"
 #include "harness/worker/protocol.h"
 
 namespace bindsan {

@@ -5,8 +5,16 @@ endif()
 
 # Apart from the model, so that workers do not load libclang.
 bindsan_library(scan
-  SOURCES api/clang_types.cc api/header_scan.cc api/scan.cc api/symbols.cc
+  SOURCES scan/clang_types.cc scan/header_scan.cc scan/scan.cc scan/symbols.cc
   USES bindsan_infer "${LIBCLANG}")
+
+bindsan_library(generator
+  SOURCES generator/catalogue.cc generator/draft.cc generator/experience.cc generator/follow_ups.cc
+          generator/generator.cc generator/mutator.cc generator/sweep.cc generator/values.cc
+  USES bindsan_program)
+
+bindsan_library(search_state SOURCES campaign/search_state.cc USES bindsan_generator)
+bindsan_library(campaign SOURCES campaign/campaign.cc USES bindsan_search_state bindsan_report)
 
 bindsan_library(infer
   SOURCES infer/cues.cc infer/function_rules.cc infer/inference.cc infer/lengths.cc
@@ -21,7 +29,8 @@ target_include_directories(bindsan-onnxruntime SYSTEM PRIVATE "${ONNXRUNTIME_INC
 target_link_libraries(bindsan-onnxruntime PRIVATE bindsan_onnx_models ${CMAKE_DL_LIBS})
 
 bindsan_library(worker
-  SOURCES worker/confinement.cc worker/protocol.cc worker/sanitizer_report.cc worker/worker.cc
+  SOURCES worker/confinement.cc worker/protocol.cc worker/sanitizer_report.cc
+          worker/symbolizer.cc worker/worker.cc
   USES bindsan_program)
 
 bindsan_library(server
@@ -34,8 +43,8 @@ bindsan_library(reproducer
   USES bindsan_program)
 
 bindsan_library(triage
-  SOURCES triage/attribution.cc triage/diagnosis.cc triage/finding.cc triage/minimizer.cc
-          triage/symbolizer.cc triage/triage.cc
+  SOURCES triage/attribution.cc triage/diagnosis.cc finding/finding.cc triage/minimizer.cc
+          triage/triage.cc
   USES bindsan_reproducer bindsan_worker)
 
 bindsan_library(report

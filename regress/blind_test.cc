@@ -1,8 +1,8 @@
 // The fuzzer is tested on the planted faults, knowing nothing of them: from an empty corpus, with a
 // fixed seed, and with a budget in programs.
-#include "fuzz/campaign.h"
-#include "harness/api/scan.h"
+#include "harness/campaign/campaign.h"
 #include "harness/report/terminal.h"
+#include "harness/scan/scan.h"
 #include "harness/support/layout.h"
 #include "regress/variants.h"
 

@@ -1,6 +1,6 @@
 #include "regress/test_models.h"
 
-#include "harness/api/scan.h"
+#include "harness/scan/scan.h"
 #include "regress/variants.h"
 
 namespace bindsan {

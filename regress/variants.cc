@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <sstream>
 
-#include "harness/api/scan.h"
+#include "harness/scan/scan.h"
 #include "harness/support/text.h"
 #include "harness/worker/worker.h"
 

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "bench/fuzzing/subjects.h"
-#include "fuzz/campaign.h"
+#include "harness/campaign/campaign.h"
 #include "harness/support/statistics.h"
 #include "regress/variants.h"
 

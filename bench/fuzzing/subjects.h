@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "harness/api/scan.h"
+#include "harness/scan/scan.h"
 
 namespace bindsan::bench {
 

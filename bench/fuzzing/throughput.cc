@@ -8,7 +8,7 @@
 #include <sstream>
 
 #include "bench/fuzzing/subjects.h"
-#include "fuzz/campaign.h"
+#include "harness/campaign/campaign.h"
 #include "harness/support/statistics.h"
 
 namespace bindsan::bench {

@@ -1,7 +1,7 @@
 // Any text is refused, or gives a model for which programs can be made.
 #include "fuzz/parsers/target.h"
-#include "fuzz/sweep.h"
-#include "harness/api/scan.h"
+#include "harness/generator/sweep.h"
+#include "harness/scan/scan.h"
 #include "regress/variants.h"
 
 void bindsan::parse_input(std::string_view text) {

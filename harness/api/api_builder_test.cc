@@ -1,5 +1,5 @@
 #include "harness/api/profile.h"
-#include "harness/api/scan.h"
+#include "harness/scan/scan.h"
 #include "harness/support/test_matchers.h"
 #include "regress/test_models.h"
 

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <set>
 
-#include "harness/api/symbols.h"
 #include "harness/check/kinds.h"
 #include "harness/check/linkage.h"
 #include "harness/check/signature.h"
+#include "harness/scan/symbols.h"
 #include "harness/support/error.h"
 #include "harness/triage/diagnosis.h"
 

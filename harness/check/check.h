@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "harness/api/target.h"
-#include "harness/triage/finding.h"
+#include "harness/finding/finding.h"
 
 namespace bindsan {
 

@@ -4,8 +4,8 @@
 
 #include <cstdlib>
 
-#include "harness/api/scan.h"
 #include "harness/check/linkage.h"
+#include "harness/scan/scan.h"
 #include "harness/support/error.h"
 #include "harness/support/layout.h"
 #include "harness/support/process.h"

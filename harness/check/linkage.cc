@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "harness/api/symbols.h"
 #include "harness/check/kinds.h"
 #include "harness/check/libtorch_version.h"
+#include "harness/scan/symbols.h"
 #include "harness/support/error.h"
 #include "harness/support/process.h"
 #include "harness/support/text.h"

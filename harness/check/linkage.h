@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "harness/finding/finding.h"
 #include "harness/support/files.h"
-#include "harness/triage/finding.h"
 
 namespace bindsan {
 

@@ -3,9 +3,9 @@
 
 #include <vector>
 
-#include "fuzz/campaign.h"
-#include "harness/api/scan.h"
+#include "harness/campaign/campaign.h"
 #include "harness/report/baseline.h"
+#include "harness/scan/scan.h"
 #include "harness/watch/watch.h"
 
 namespace bindsan {

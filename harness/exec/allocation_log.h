@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "harness/exec/fault.h"
+#include "harness/finding/fault.h"
 
 namespace bindsan {
 

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <typeinfo>
 
-#include "harness/exec/fault.h"
+#include "harness/finding/fault.h"
 
 namespace bindsan {
 

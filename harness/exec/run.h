@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "harness/exec/error_text.h"
-#include "harness/exec/fault.h"
+#include "harness/finding/fault.h"
 
 namespace bindsan {
 

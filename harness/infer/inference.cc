@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "fuzz/generator.h"
+#include "harness/generator/generator.h"
 #include "harness/infer/profile_writer.h"
 #include "harness/worker/worker.h"
 

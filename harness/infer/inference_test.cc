@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
-#include "harness/api/scan.h"
 #include "harness/infer/function_rules.h"
+#include "harness/scan/scan.h"
 #include "regress/variants.h"
 
 namespace bindsan {

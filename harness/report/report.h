@@ -3,8 +3,8 @@
 
 #include <vector>
 
+#include "harness/finding/finding.h"
 #include "harness/report/stats.h"
-#include "harness/triage/finding.h"
 
 namespace bindsan {
 

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "harness/api/model.h"
+#include "harness/finding/finding.h"
 #include "harness/program/program.h"
-#include "harness/triage/finding.h"
 
 namespace bindsan {
 

@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "bindsan/testing.h"
-#include "harness/api/scan.h"
 #include "harness/report/terminal.h"
+#include "harness/scan/scan.h"
 #include "harness/support/error.h"
 #include "harness/triage/triage.h"
 

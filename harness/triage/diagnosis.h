@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "harness/triage/finding.h"
+#include "harness/finding/finding.h"
 
 namespace bindsan {
 

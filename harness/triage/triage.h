@@ -6,8 +6,8 @@
 #include <optional>
 #include <vector>
 
-#include "harness/triage/finding.h"
-#include "harness/triage/symbolizer.h"
+#include "harness/finding/finding.h"
+#include "harness/worker/symbolizer.h"
 #include "harness/worker/worker.h"
 
 namespace bindsan {

@@ -1,7 +1,7 @@
 // Puts what a watched process has done into words.
 #pragma once
 
-#include "harness/triage/finding.h"
+#include "harness/finding/finding.h"
 #include "harness/watch/host_process.h"
 
 namespace bindsan::watch {

@@ -4,9 +4,9 @@
 
 #include "harness/support/files.h"
 #include "harness/support/shared_memory.h"
-#include "harness/triage/symbolizer.h"
 #include "harness/watch/perf_map.h"
 #include "harness/watch/protocol.h"
+#include "harness/worker/symbolizer.h"
 
 namespace bindsan::watch {
 

@@ -3,7 +3,7 @@
 #include <set>
 #include <span>
 
-#include "harness/api/symbols.h"
+#include "harness/scan/symbols.h"
 #include "harness/support/error.h"
 #include "harness/watch/protocol.h"
 #include "harness/watch/registers.h"

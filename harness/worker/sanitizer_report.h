@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "harness/exec/fault.h"
+#include "harness/finding/fault.h"
 
 namespace bindsan {
 

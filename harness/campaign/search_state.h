@@ -8,8 +8,8 @@
 #include <cstdint>
 #include <string_view>
 
-#include "fuzz/experience.h"
-#include "fuzz/guidance.h"
+#include "harness/campaign/guidance.h"
+#include "harness/generator/experience.h"
 
 namespace bindsan {
 

@@ -1,4 +1,4 @@
-#include "harness/triage/symbolizer.h"
+#include "harness/worker/symbolizer.h"
 
 #include <fmt/format.h>
 #include <sys/socket.h>

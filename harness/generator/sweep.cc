@@ -1,9 +1,9 @@
-#include "fuzz/sweep.h"
+#include "harness/generator/sweep.h"
 
 #include <algorithm>
 #include <memory>
 
-#include "fuzz/generator.h"
+#include "harness/generator/generator.h"
 
 namespace bindsan {
 namespace {

@@ -1,4 +1,4 @@
-#include "fuzz/follow_ups.h"
+#include "harness/generator/follow_ups.h"
 
 #include <algorithm>
 #include <set>

@@ -1,4 +1,4 @@
-#include "fuzz/values.h"
+#include "harness/generator/values.h"
 
 #include <algorithm>
 #include <limits>

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/exec/fault.h"
+#include "harness/finding/fault.h"
 #include "harness/support/process.h"
 
 namespace bindsan {

@@ -1,4 +1,4 @@
-#include "harness/api/scan.h"
+#include "harness/scan/scan.h"
 
 #include <fmt/ranges.h>
 #include <fmt/std.h>
@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "harness/api/symbols.h"
 #include "harness/infer/inference.h"
+#include "harness/scan/symbols.h"
 #include "harness/support/error.h"
 #include "harness/support/hash.h"
 #include "harness/support/layout.h"

@@ -1,4 +1,4 @@
-#include "fuzz/draft.h"
+#include "harness/generator/draft.h"
 
 #include <algorithm>
 #include <utility>

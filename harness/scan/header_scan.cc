@@ -1,10 +1,10 @@
-#include "harness/api/header_scan.h"
+#include "harness/scan/header_scan.h"
 
 #include <algorithm>
 #include <memory>
 #include <set>
 
-#include "harness/api/clang_types.h"
+#include "harness/scan/clang_types.h"
 #include "harness/support/error.h"
 #include "harness/support/layout.h"
 

@@ -1,4 +1,4 @@
-#include "fuzz/search_state.h"
+#include "harness/campaign/search_state.h"
 
 #include "harness/support/hash.h"
 

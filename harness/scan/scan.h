@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "harness/api/header_scan.h"
 #include "harness/api/target.h"
+#include "harness/scan/header_scan.h"
 
 namespace bindsan {
 

@@ -4,7 +4,7 @@
 // copies those of the remaining calls that are still valid.
 #pragma once
 
-#include "fuzz/generator.h"
+#include "harness/generator/generator.h"
 
 namespace bindsan {
 

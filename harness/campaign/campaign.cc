@@ -1,4 +1,4 @@
-#include "fuzz/campaign.h"
+#include "harness/campaign/campaign.h"
 
 #include <chrono>
 #include <condition_variable>
@@ -7,8 +7,8 @@
 #include <mutex>
 #include <thread>
 
-#include "fuzz/search_state.h"
-#include "fuzz/sweep.h"
+#include "harness/campaign/search_state.h"
+#include "harness/generator/sweep.h"
 #include "harness/support/error.h"
 #include "harness/support/hash.h"
 #include "harness/support/text.h"

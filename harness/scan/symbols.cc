@@ -1,4 +1,4 @@
-#include "harness/api/symbols.h"
+#include "harness/scan/symbols.h"
 
 #include "harness/support/error.h"
 #include "harness/support/layout.h"

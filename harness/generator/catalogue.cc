@@ -1,4 +1,4 @@
-#include "fuzz/catalogue.h"
+#include "harness/generator/catalogue.h"
 
 namespace bindsan {
 namespace {

@@ -1,4 +1,4 @@
-#include "fuzz/experience.h"
+#include "harness/generator/experience.h"
 
 #include <algorithm>
 

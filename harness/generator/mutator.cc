@@ -1,4 +1,4 @@
-#include "fuzz/mutator.h"
+#include "harness/generator/mutator.h"
 
 #include <algorithm>
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "fuzz/generator.h"
+#include "harness/generator/generator.h"
 
 namespace bindsan {
 

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "fuzz/guidance.h"
+#include "harness/campaign/guidance.h"
 #include "harness/report/output_folder.h"
 #include "harness/worker/worker.h"
 

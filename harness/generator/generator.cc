@@ -1,4 +1,4 @@
-#include "fuzz/generator.h"
+#include "harness/generator/generator.h"
 
 #include <algorithm>
 #include <cstring>

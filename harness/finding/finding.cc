@@ -1,4 +1,4 @@
-#include "harness/triage/finding.h"
+#include "harness/finding/finding.h"
 
 #include <algorithm>
 #include <tuple>

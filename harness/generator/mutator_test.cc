@@ -1,14 +1,14 @@
 // Seeded properties of all that makes or changes programs.
-#include "fuzz/mutator.h"
+#include "harness/generator/mutator.h"
 
 #include <gmock/gmock.h>
 
 #include <set>
 
-#include "fuzz/follow_ups.h"
-#include "fuzz/sweep.h"
-#include "harness/api/scan.h"
+#include "harness/generator/follow_ups.h"
+#include "harness/generator/sweep.h"
 #include "harness/program/text.h"
+#include "harness/scan/scan.h"
 #include "harness/triage/attribution.h"
 #include "harness/triage/minimizer.h"
 #include "regress/test_models.h"

@@ -3,10 +3,10 @@
 
 #include <optional>
 
-#include "fuzz/catalogue.h"
-#include "fuzz/draft.h"
-#include "fuzz/experience.h"
-#include "fuzz/values.h"
+#include "harness/generator/catalogue.h"
+#include "harness/generator/draft.h"
+#include "harness/generator/experience.h"
+#include "harness/generator/values.h"
 
 namespace bindsan {
 

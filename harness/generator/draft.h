@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "fuzz/values.h"
+#include "harness/generator/values.h"
 #include "harness/program/scope.h"
 
 namespace bindsan {

@@ -1,4 +1,4 @@
-#include "harness/api/clang_types.h"
+#include "harness/scan/clang_types.h"
 
 #include <algorithm>
 #include <string_view>

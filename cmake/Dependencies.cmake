@@ -23,6 +23,8 @@ else()
   find_package(CUDAToolkit QUIET)
   find_package(pugixml REQUIRED)
   find_library(LIBCLANG clang REQUIRED)
+  # The one that libclang loads, and whose headers are installed. Plain libLLVM.so is lld's.
+  find_library(LIBLLVM LLVM-21 REQUIRED)
 endif()
 
 find_package(Threads REQUIRED)

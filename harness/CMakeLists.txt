@@ -8,6 +8,14 @@ bindsan_library(scan
   SOURCES scan/clang_types.cc scan/header_scan.cc scan/scan.cc scan/symbols.cc
   USES bindsan_infer "${LIBCLANG}")
 
+bindsan_library(code_changes
+  SOURCES scan/code_changes.cc scan/code/code_graph.cc scan/code/data_outline.cc
+          scan/code/dependencies.cc scan/code/disassembler.cc scan/code/elf_reader.cc
+          scan/code/exception_tables.cc scan/code/function_outline.cc scan/code/image.cc
+          scan/code/source_places.cc scan/code/stubs.cc
+  USES bindsan_support Threads::Threads "${LIBLLVM}")
+bindsan_test(code_changes_test SOURCES scan/code_changes_test.cc USES bindsan_code_changes)
+
 bindsan_library(generator
   SOURCES generator/catalogue.cc generator/draft.cc generator/experience.cc generator/follow_ups.cc
           generator/generator.cc generator/mutator.cc generator/sweep.cc generator/values.cc

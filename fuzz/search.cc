@@ -1,29 +1,23 @@
 #include "fuzz/search.h"
 
 #include <algorithm>
+#include <bit>
+#include <chrono>
 #include <utility>
 
 #include "fuzz/edge_coverage.h"
 #include "harness/exec/host.h"
 #include "harness/exec/leak_probe.h"
 #include "harness/generator/follow_ups.h"
-#include "harness/support/error.h"
 #include "harness/support/hash.h"
 
 namespace bindsan {
 namespace {
 
-// What a binding damages unnoticed goes with the process.
-constexpr uint64_t kProgramsPerProcess = 200'000;
-constexpr int kMutantsPerParent = 4;
-constexpr uint8_t kMostReports = 3;
+constexpr auto kSlice = std::chrono::milliseconds(200);
 
-std::optional<Program> parse_shared(const Api& api, std::string_view text) {
-  try {
-    return parse_program(api, text);
-  } catch (const InputError&) {
-    return std::nullopt;  // A wild write of the binding has damaged it.
-  }
+uint64_t signature_of(std::string_view kind, int function, bool out_of_memory) {
+  return hash_pair(hash_text(kind), (2 * function) + (out_of_memory ? 1 : 0));
 }
 
 // The function that comes just before a successful backward pass, or kNone.
@@ -43,51 +37,57 @@ int differentiated_function(const Api& api, const Program& program, const Run& r
 
 std::optional<Fault> Search::run(uint64_t seed) {
   random_ = Random(seed);
-  while (state_.goes_on() && !executor_.is_spent() &&
-         programs_in_process_++ < kProgramsPerProcess) {
+  take_edges(edges_);  // Those of the programs that the supervisor has run meanwhile.
+  const auto end = std::chrono::steady_clock::now() + kSlice;
+  while (state_.goes_on() && !executor_.is_spent() && !mailbox_.is_worn() &&
+         std::chrono::steady_clock::now() < end) {
     ++state_.experience.programs;
-    std::optional<Fault> fault = try_program(next_program());
+    const Program program = next_program();
+    std::optional<Fault> fault = try_program(program);
     if (const int spoiler = executor_.host().spoiler; spoiler != kNone) {
       state_.experience.note_crash(spoiler, /*out_of_memory=*/false, api_.functions.size());
     }
-    if (!fault) continue;
-    std::atomic<uint8_t>& reports =
-        state_.reports_of(fault->kind, fault->function, fault->out_of_memory);
-    if (reports < kMostReports) {
-      ++reports;
-      return fault;
-    }
+    if (fault && is_worth_reporting(*fault, program)) return fault;
   }
   return std::nullopt;
 }
 
-std::optional<Program> Search::next_seed() {
+// At first, and then ever more rarely. Only the very same fault at the very same place counts.
+bool Search::is_worth_reporting(const Fault& fault, const Program& program) {
+  uint64_t signature = signature_of(fault.kind, fault.function, fault.out_of_memory);
+  if (needs_leak_probe(fault.kind)) ++state_.sightings_of(signature);
+  signature = hash_pair(hash_pair(signature, hash_text(fault.detail)),
+                        !fault.out_of_memory && has_extreme_integer(api_, program) ? 1 : 0);
+  for (const Stack& stack : fault.stacks) {
+    for (const Frame& frame : stack.frames) {
+      if (frame.module == executor_.host().binding) signature = hash_pair(signature, frame.offset);
+    }
+  }
+  const uint32_t count = ++state_.sightings_of(signature);
+  return std::has_single_bit(count) && (!fault.out_of_memory || std::countr_zero(count) % 4 == 0);
+}
+
+std::optional<Program> Search::next_seed(SeedQueue& queue) {
   // A function that has crashed this often would lose a process to each of its remaining seeds.
   constexpr uint32_t kMostSeedCrashes = 3;
-  while (state_.next_seed < state_.seeds.size()) {
-    const size_t index = state_.next_seed++;
+  while (!queue.is_done()) {
+    const size_t index = queue.next++;
     std::optional<Program> seed =
-        index < state_.seeds.size() ? parse_shared(api_, state_.seeds.at(index)) : std::nullopt;
+        index < queue.texts.size() ? parse_shared(api_, queue.texts.at(index)) : std::nullopt;
     const auto is_hopeless = [&](const Call& call) {
       return state_.experience.functions[call.function].crashes >= kMostSeedCrashes &&
              api_.functions[call.function].makes == Makes::Nothing;
     };
-    if (seed && (index < state_.saved_findings || std::ranges::none_of(seed->calls, is_hopeless)))
-      return seed;
+    if (seed && std::ranges::none_of(seed->calls, is_hopeless)) return seed;
   }
   return std::nullopt;
 }
 
-std::optional<Program> Search::from_shelf(int function) {
-  const Shelf& shelf = state_.shelves[function];
-  const size_t count = std::min<size_t>(shelf.count, shelf.entries.size());
-  if (count == 0) return std::nullopt;
-  return parse_shared(api_,
-                      state_.corpus.at(shelf.entries[random_.below(count)] % TextLog::kMostTexts));
-}
-
 Program Search::next_program() {
-  std::optional<Program> seed = next_seed();
+  // Saved programs get every other turn, so that no corpus can use up the time for new code.
+  std::optional<Program> seed =
+      state_.experience.programs % 2 == 0 ? next_seed(state_.saved_corpus) : std::nullopt;
+  if (!seed) seed = next_seed(state_.sweep);
   is_seed_ = seed.has_value();
   if (seed) return std::move(*seed);
 
@@ -98,28 +98,11 @@ Program Search::next_program() {
         state_.experience.allows_failing_allocations())
       return program;
   }
-
-  Generator& generator = mutator_.generator();
-  if (mutants_left_ == 0) {
-    const int function = generator.choose_function();
-    std::optional<Program> parent = random_.percent(45) ? from_shelf(function) : std::nullopt;
-    if (!parent) return generator.generate(function);
-    if (random_.percent(5)) {
-      if (std::optional<Program> backward = with_backward_pass(generator, *parent))
-        return std::move(*backward);
-    }
-    parent_ = std::move(*parent);
-    mutants_left_ = kMutantsPerParent;
-  }
-  --mutants_left_;
-  const std::optional<Program> other =
-      random_.percent(10) ? from_shelf(generator.choose_function()) : std::nullopt;
-  return other ? mutator_.cross(*other, parent_) : mutator_.mutate(parent_);
+  return source_.next();
 }
 
 std::optional<Fault> Search::try_program(const Program& program) {
-  mailbox_.program.set(format_program(api_, program));
-  mailbox_.has_large_number = has_large_number(api_, program);
+  mailbox_.set_program(format_program(api_, program), has_large_number(api_, program));
   // An argument that is kept is kept every time, so a sample of programs is enough to see it.
   const Run& run = executor_.run(program, {.is_thorough = is_seed_ || random_.percent(4)});
   state_.experience.note_run(run, api_.functions.size());
@@ -157,23 +140,24 @@ void Search::follow_up(const Program& program, const Run& run) {
     function.next_follow_up = function.successes * kGrowthBetweenTurns;
     const Program sliced = slice(api_, program, i);
     follow_ups_ = with_allocations_failing(sliced, call.allocations);
-    std::ranges::move(with_relatives_released(mutator_.generator(), random_, sliced),
+    std::ranges::move(with_relatives_released(source_.generator(), random_, sliced),
                       std::back_inserter(follow_ups_));
     std::ranges::move(with_extreme_integers(api_, sliced), std::back_inserter(follow_ups_));
-    if (std::optional<Program> backward = with_backward_pass(mutator_.generator(), sliced))
+    if (std::optional<Program> backward = with_backward_pass(source_.generator(), sliced))
       follow_ups_.push_back(std::move(*backward));
     return;
   }
 }
 
 bool Search::is_leak_known(const Program& program, const Run& run) {
+  constexpr uint32_t kOften = 3;
   for (size_t i = 0; i < run.calls.size(); ++i) {
     const CallRecord& call = run.calls[i];
     if (call.outcome == Outcome::Skipped) continue;
     const bool out_of_memory = i < program.calls.size() && program.calls[i].failing_allocation > 0;
     const char* kind = call.outcome == Outcome::Ok ? kinds::kLeak : kinds::kLeakOnError;
-    if (state_.reports_of(kind, call.function, out_of_memory) >= kMostReports ||
-        state_.reports_of(kinds::kDeleterMissed, call.function, false) >= kMostReports) {
+    if (state_.sightings_of(signature_of(kind, call.function, out_of_memory)) >= kOften ||
+        state_.sightings_of(signature_of(kinds::kDeleterMissed, call.function, false)) >= kOften) {
       return true;
     }
   }

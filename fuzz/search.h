@@ -3,9 +3,9 @@
 
 #include <optional>
 
+#include "harness/campaign/program_source.h"
 #include "harness/campaign/search_state.h"
 #include "harness/exec/executor.h"
-#include "harness/generator/mutator.h"
 #include "harness/worker/protocol.h"
 
 namespace bindsan {
@@ -17,16 +17,16 @@ class Search {
         executor_(executor),
         state_(state),
         mailbox_(mailbox),
-        mutator_(api, state.experience, random_, state.misuse) {}
+        source_(api, state, random_) {}
 
-  // Returns with a fault that the supervisor has not yet confirmed, at the end of the campaign, or
-  // after so many programs that the process should be replaced.
+  // Returns with a fault that the supervisor should see, when the campaign is over or the process
+  // should be replaced, or after a slice of time.
   std::optional<Fault> run(uint64_t seed);
 
  private:
   Program next_program();
-  std::optional<Program> next_seed();
-  std::optional<Program> from_shelf(int function);
+  std::optional<Program> next_seed(SeedQueue& queue);
+  bool is_worth_reporting(const Fault& fault, const Program& program);
   std::optional<Fault> try_program(const Program& program);
   void keep_if_new(const Program& program, const Run& run);
   void learn_theme(const Program& program, const Run& run);
@@ -39,11 +39,8 @@ class Search {
   SearchState& state_;
   Mailbox& mailbox_;
   Random random_{0};
-  Mutator mutator_;
+  ProgramSource source_;
   std::vector<Program> follow_ups_;
-  Program parent_;
-  int mutants_left_ = 0;
-  uint64_t programs_in_process_ = 0;
   bool is_seed_ = false;
   std::vector<uint64_t> edges_;
 };

@@ -1,6 +1,6 @@
 // The process in which a binding runs. Only a supervisor starts it.
 //
-//   bindsan-worker SCRATCH_FOLDER replay|search [direct]
+//   bindsan-worker SCRATCH_FOLDER replay|search|base [direct]
 //
 // With `direct`, it runs programs itself, and does not fork.
 #include <cstdio>

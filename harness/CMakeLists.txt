@@ -21,8 +21,14 @@ bindsan_library(generator
           generator/generator.cc generator/mutator.cc generator/sweep.cc generator/values.cc
   USES bindsan_program)
 
-bindsan_library(search_state SOURCES campaign/search_state.cc USES bindsan_generator)
-bindsan_library(campaign SOURCES campaign/campaign.cc USES bindsan_search_state bindsan_report)
+bindsan_library(search_state
+  SOURCES campaign/program_source.cc campaign/search_state.cc
+  USES bindsan_generator)
+
+bindsan_library(campaign
+  SOURCES campaign/base_library.cc campaign/campaign.cc campaign/job.cc campaign/seeds.cc
+          campaign/shortfall.cc
+  USES bindsan_code_changes bindsan_report bindsan_scan bindsan_search_state bindsan_triage)
 
 bindsan_library(infer
   SOURCES infer/cues.cc infer/function_rules.cc infer/inference.cc infer/lengths.cc
@@ -39,7 +45,7 @@ target_link_libraries(bindsan-onnxruntime PRIVATE bindsan_onnx_models ${CMAKE_DL
 bindsan_library(worker
   SOURCES worker/confinement.cc worker/protocol.cc worker/sanitizer_report.cc
           worker/symbolizer.cc worker/worker.cc
-  USES bindsan_program)
+  USES bindsan_finding bindsan_program)
 
 bindsan_library(server
   SOURCES worker/crash_explanation.cc worker/server.cc worker/zygote.cc
@@ -48,17 +54,18 @@ bindsan_library(server
 bindsan_library(reproducer
   SOURCES reproducer/argument_text.cc reproducer/call_text.cc reproducer/callback_text.cc
           reproducer/reproducer.cc reproducer/source.cc
-  USES bindsan_program)
+  USES bindsan_finding bindsan_program)
 
 bindsan_library(triage
-  SOURCES triage/attribution.cc triage/diagnosis.cc finding/finding.cc triage/minimizer.cc
-          triage/triage.cc
-  USES bindsan_reproducer bindsan_worker)
+  SOURCES triage/attribution.cc triage/base.cc triage/confirmation.cc triage/diagnosis.cc
+          triage/differences.cc triage/evidence.cc triage/history.cc triage/minimizer.cc
+          triage/observation_store.cc triage/places.cc triage/triage.cc triage/witness.cc
+  USES bindsan_reproducer)
 
 bindsan_library(report
   SOURCES report/baseline.cc report/findings_json.cc report/html.cc report/junit.cc report/merge.cc
           report/output_folder.cc report/sarif.cc report/terminal.cc
-  USES bindsan_triage pugixml::pugixml)
+  USES bindsan_finding bindsan_program pugixml::pugixml)
 file(READ report/page.html report_page)
 file(CONFIGURE OUTPUT report_page.inc CONTENT "R\"html(@report_page@)html\"\n" @ONLY)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS report/page.html)
@@ -70,7 +77,7 @@ bindsan_library(trend
 
 bindsan_library(testing
   SOURCES testing/binding.cc testing/gtest_support.cc
-  USES bindsan_report bindsan_scan GTest::gmock)
+  USES bindsan_report bindsan_scan bindsan_triage GTest::gmock)
 target_include_directories(bindsan_testing PUBLIC "${PROJECT_SOURCE_DIR}/include")
 add_dependencies(bindsan_testing bindsan-worker)
 add_library(bindsan::testing ALIAS bindsan_testing)
@@ -79,10 +86,15 @@ add_subdirectory(check)
 add_subdirectory(watch)
 
 add_executable(bindsan cli/check_command.cc cli/commands.cc cli/conclusion.cc cli/main.cc
-               cli/trend_command.cc cli/watch_command.cc)
+               cli/replay_command.cc cli/trend_command.cc cli/watch_command.cc)
 set_property(SOURCE cli/main.cc report/sarif.cc PROPERTY COMPILE_DEFINITIONS
              BINDSAN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(bindsan PRIVATE bindsan_campaign bindsan_check bindsan_scan bindsan_trend
                       bindsan_watch CLI11::CLI11)
 add_dependencies(bindsan bindsan-worker)
 add_executable(bindsan::bindsan ALIAS bindsan)
+
+add_custom_target(bindsan-layers
+  COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}" -P "${PROJECT_SOURCE_DIR}/cmake/CheckLayers.cmake"
+  COMMENT "Checking that includes point one way" VERBATIM)
+add_dependencies(bindsan bindsan-layers)

@@ -17,6 +17,11 @@ bindsan_library(api
 
 bindsan_library(program
   SOURCES program/program.cc program/scope.cc program/text_parser.cc program/text_writer.cc
+          program/trace.cc
+  USES bindsan_api)
+
+bindsan_library(finding
+  SOURCES finding/acceptance.cc finding/finding.cc finding/kinds.cc finding/observation.cc
   USES bindsan_api)
 
 bindsan_library(exec
@@ -25,8 +30,8 @@ bindsan_library(exec
           exec/guarded_pool.cc exec/interception.cc exec/invocation.cc exec/leak_probe.cc
           exec/ledger.cc exec/library.cc exec/loans.cc exec/process_guard.cc exec/record.cc
           exec/repetition.cc exec/results.cc exec/runtime.cc exec/sample_files.cc exec/sanitizer.cc
-          exec/survivors.cc
-  USES bindsan_program "${LIBFFI}" ${CMAKE_DL_LIBS})
+          exec/background.cc exec/fresh_memory.cc exec/survivors.cc
+  USES bindsan_finding bindsan_program "${LIBFFI}" ${CMAKE_DL_LIBS})
 
 add_library(bindsan-libtorch MODULE runtime/libtorch_plugin.cc runtime/libtorch_stand_in.cc)
 target_include_directories(bindsan-libtorch PRIVATE "${PROJECT_SOURCE_DIR}")

@@ -13,6 +13,8 @@ set(specimen_libraries libtorch)
 binding_variants(specimen "${CMAKE_CURRENT_SOURCE_DIR}/specimen")
 # This one needs a device.
 binding_variant_replacing(specimen reads_device sp_tensor_copy_to)
+# This one shows only beside the correct variant.
+binding_variant_replacing(specimen swaps_operands sp_tensor_matmul)
 # No correct host meets these two, so they are not among the faults that fuzzing must find.
 binding_variant_from_file(specimen raw_handles specimen/faults/raw_handles.cc)
 binding_variant_from_file(specimen other_abi specimen/faults/other_abi.cc)
@@ -77,14 +79,17 @@ bindsan_test(unit-tests
           ../harness/report/formats_test.cc
           ../harness/trend/verdict_test.cc
           ../harness/triage/diagnosis_test.cc ../harness/triage/minimizer_test.cc
+          ../harness/triage/triage_test.cc
           ../harness/worker/sanitizer_report_test.cc
   USES bindsan_test_models bindsan_trend)
+target_compile_definitions(unit-tests PRIVATE BINDSAN_RECORDED_REPORTS="${PROJECT_SOURCE_DIR}/harness/triage/recorded")
 
 bindsan_test(blind-tests SOURCES blind_test.cc USES bindsan_campaign bindsan_variants)
 
 bindsan_test(command-line-tests
-  SOURCES bad_input_test.cc benchmarks_test.cc command_line_test.cc continuous_use_test.cc
-          device_test.cc interruption_test.cc state_test.cc unruly_target_test.cc
+  SOURCES bad_input_test.cc base_test.cc baseline_test.cc benchmarks_test.cc command_line_test.cc
+          continuous_use_test.cc device_test.cc interruption_test.cc state_test.cc
+          unruly_target_test.cc verdict_test.cc
   USES bindsan_variants)
 target_compile_definitions(command-line-tests PRIVATE BINDSAN_BIN_FOLDER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 add_dependencies(command-line-tests bindsan bindsan-bench bindsan-fuzz bindsan-fuzz-default-target)
@@ -92,6 +97,15 @@ add_dependencies(command-line-tests bindsan bindsan-bench bindsan-fuzz bindsan-f
 add_test(NAME Installation.ExampleFuzzesItsBinding
          COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/installation_test.sh" "${PROJECT_BINARY_DIR}" "${BINDSAN_TOOLCHAIN}")
 bindsan_lint_only(../example/tiny.cc)
+bindsan_lint_only(released/stack.cc)
+
+# Its files have the layers the wrong way round.
+set(backwards "${CMAKE_CURRENT_BINARY_DIR}/backwards")
+file(CONFIGURE OUTPUT "${backwards}/harness/report/page.cc" CONTENT "#include \"harness/worker/worker.h\"\n")
+add_test(NAME Layers.IncludeOfALaterOneIsRefused
+         COMMAND "${CMAKE_COMMAND}" "-DROOT=${backwards}" -P "${PROJECT_SOURCE_DIR}/cmake/CheckLayers.cmake")
+set_tests_properties(Layers.IncludeOfALaterOneIsRefused PROPERTIES
+                     PASS_REGULAR_EXPRESSION "Error.*report/page.cc includes harness/worker/worker.h")
 
 add_subdirectory(cuda)
 add_subdirectory(hosts)

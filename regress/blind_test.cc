@@ -11,39 +11,60 @@ namespace {
 
 using testing::IsEmpty;
 
-// With no profile, the conventions are inferred.
-std::vector<Finding> fuzz(const std::string& binding, const std::string& variant,
-                          const std::string& profile, bool misuse = false) {
+// Each is the lead of a finding, with the others' functions. With no profile, the conventions are
+// inferred.
+std::vector<Observation> fuzz(const std::string& binding, const std::string& variant,
+                              const std::string& profile, bool misuse = false, size_t faults = 1) {
   const PreparedTarget target(scan_target({.sources = {.headers = {binding_header(binding)}},
                                            .library = variant_library(binding, variant),
                                            .profile = profile}));
   const TemporaryFolder folder;
-  // After a first finding it goes on for a while, to see whether the same bug is reported again.
-  uint64_t budget = variant == "correct" || variant == "raw_handles" ? 20'000 : 100'000;
+  // After the last finding it goes on for a while, to see whether a bug is reported again.
+  uint64_t budget = variant == "correct" || variant == "raw_handles" ? 20'000 : 100'000 * faults;
   uint64_t programs = 0;
+  std::vector<Observation> met;
   const CampaignListener listener{
       .on_progress = [&](const Stats& stats,
                          size_t /*findings*/) { return (programs = stats.programs) < budget; },
-      .on_finding =
-          [&](const Finding& finding) {
-            if (finding.blame == Blame::Binding) budget = std::min(budget, programs + 5'000);
+      .on_observation =
+          [&](const Observation& observation) {
+            if (observation.blame == Blame::Binding && observation.reproductions > 0)
+              met.push_back(observation);
+            if (findings_of(met).size() >= faults) budget = std::min(budget, programs + 5'000);
           }};
-  Report result = run_campaign(target, OutputFolder(folder.path()),
-                               {.programs = budget, .seed = 1, .misuse = misuse}, listener);
-  EXPECT_GT(result.stats.functions_ok * 10, result.stats.functions_total * 7);
-  std::erase_if(result.findings,
-                [](const Finding& finding) { return finding.blame == Blame::Runtime; });
-  return result.findings;
+  const Report report = run_campaign(target, OutputFolder(folder.path()),
+                                     {.programs = budget, .seed = 1, .misuse = misuse}, listener);
+  EXPECT_GT(report.stats.functions_ok * 10, report.stats.functions_total * 7);
+  std::vector<Observation> leads;
+  for (const Finding& finding : findings_of(report.observations)) {
+    if (finding.lead().blame == Blame::Runtime) continue;
+    leads.emplace_back(finding.lead()).other_functions = finding.other_functions();
+  }
+  return leads;
 }
 
-std::string described(const std::vector<Finding>& findings) {
+std::string described(const std::vector<Observation>& findings) {
   std::string text;
-  for (const Finding& finding : findings) text += format_finding(finding);
+  for (const Observation& finding : findings) text += format_finding(finding);
   return text;
 }
 
+// One site that two exports lead to is named after whichever came first.
+void expect_exactly(const std::vector<PlantedFault>& faults,
+                    const std::vector<Observation>& findings) {
+  EXPECT_EQ(findings.size(), faults.size()) << described(findings);
+  for (const PlantedFault& fault : faults) {
+    const auto is_it = [&](const Observation& finding) {
+      return finding.kind == fault.kind && (finding.function == fault.function ||
+                                            finding.other_functions.contains(fault.function));
+    };
+    EXPECT_TRUE(std::ranges::any_of(findings, is_it)) << fault << " is not among:\n"
+                                                      << described(findings);
+  }
+}
+
 // One executable is run against both variants.
-void expect_reproducer_works(const Finding& finding, const PlantedFault& fault) {
+void expect_reproducer_works(const Observation& finding, const PlantedFault& fault) {
   const TemporaryFolder folder;
   const fs::path source = folder.path() / "reproducer.cc";
   const fs::path program = folder.path() / "reproducer";
@@ -73,15 +94,11 @@ class Blind : public testing::TestWithParam<PlantedFault> {};
 TEST_P(Blind, FindsItAndNothingElse) {
   const PlantedFault& fault = GetParam();
   for (const std::string& profile : {specimen_profile(), std::string()}) {
-    const std::vector<Finding> findings = fuzz(fault.binding, fault.name, profile);
-    ASSERT_EQ(findings.size(), 1) << "with the profile '" << profile << "':\n"
-                                  << described(findings);
-    EXPECT_EQ(findings.front().kind, fault.kind) << described(findings);
-    // One site that two exports lead to is named after whichever came first.
-    EXPECT_TRUE(findings.front().function == fault.function ||
-                findings.front().other_functions.contains(fault.function))
-        << described(findings);
-    if (!profile.empty()) expect_reproducer_works(findings.front(), fault);
+    SCOPED_TRACE("with the profile '" + profile + "'");
+    const std::vector<Observation> findings = fuzz(fault.binding, fault.name, profile);
+    expect_exactly({fault}, findings);
+    if (!profile.empty() && findings.size() == 1 && !is_difference(fault.kind))
+      expect_reproducer_works(findings.front(), fault);
   }
 }
 
@@ -90,19 +107,30 @@ INSTANTIATE_TEST_SUITE_P(Specimen, Blind, testing::ValuesIn(planted_faults("spec
 
 class BlindInOtherStyle : public testing::TestWithParam<PlantedFault> {};
 
-// These tables were written without bindsan, and name the cause where it may name the symptom.
 TEST_P(BlindInOtherStyle, FindsItAndNothingElse) {
-  const PlantedFault& fault = GetParam();
-  const std::vector<Finding> findings = fuzz(fault.binding, fault.name, "");
-  ASSERT_EQ(findings.size(), 1) << described(findings);
-  EXPECT_TRUE(findings.front().kind == fault.kind || findings.front().function == fault.function)
-      << described(findings);
+  expect_exactly({GetParam()}, fuzz(GetParam().binding, GetParam().name, ""));
 }
 
 INSTANTIATE_TEST_SUITE_P(Status, BlindInOtherStyle, testing::ValuesIn(planted_faults("status")),
                          name_of_fault);
 INSTANTIATE_TEST_SUITE_P(OutError, BlindInOtherStyle, testing::ValuesIn(planted_faults("outerror")),
                          name_of_fault);
+
+class BlindOnSeveral : public testing::TestWithParam<FaultMix> {};
+
+TEST_P(BlindOnSeveral, FindsEachAndNothingElse) {
+  const auto& [variant, faults] = GetParam();
+  const std::string& binding = faults.front().binding;
+  expect_exactly(faults, fuzz(binding, variant, binding == "specimen" ? specimen_profile() : "",
+                              /*misuse=*/false, faults.size()));
+}
+
+INSTANTIATE_TEST_SUITE_P(Specimen, BlindOnSeveral, testing::ValuesIn(fault_mixes("specimen")),
+                         testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Status, BlindOnSeveral, testing::ValuesIn(fault_mixes("status")),
+                         testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(OutError, BlindOnSeveral, testing::ValuesIn(fault_mixes("outerror")),
+                         testing::PrintToStringParamName());
 
 TEST(BlindOnCorrectCode, FindsNothing) {
   EXPECT_EQ(described(fuzz("specimen", "correct", specimen_profile())), "");

@@ -3,6 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "harness/report/output_folder.h"
 #include "harness/support/layout.h"
 #include "harness/support/process.h"
 #include "regress/variants.h"
@@ -13,6 +14,10 @@ using nlohmann::json;
 using Arguments = std::vector<std::string>;
 
 constexpr const char* kBindsan = BINDSAN_BIN_FOLDER "/bindsan";
+
+// As the manual says to build a binding.
+inline const Arguments kFuzzingFlags = {"-O1", "-g", "-fno-omit-frame-pointer",
+                                        "-fsanitize=address,fuzzer-no-link"};
 
 inline Arguments operator+(Arguments first, const Arguments& second) {
   first.insert(first.end(), second.begin(), second.end());
@@ -33,17 +38,20 @@ class CommandLine : public testing::Test {
     return bindsan(Arguments{"fuzz", "--out", out, "--runs", programs, "--seed", "1"} + arguments);
   }
 
-  json report() const { return json::parse(read_file(out / "findings.json")); }
+  // Of the last command.
+  json report() const { return json::parse(read_file(latest_report(out))); }
 
-  std::vector<std::string> findings() const {
+  std::vector<std::string> findings(bool only_new = false) const {
     std::vector<std::string> names;
     const json all = report();
     for (const json& finding : all["findings"]) {
-      names.push_back(finding["kind"].get<std::string>() + " " +
-                      finding["function"].get<std::string>());
+      if (!only_new || finding["accepted"] == false)
+        names.push_back(finding.value("kind", "") + " " + finding.value("function", ""));
     }
     return names;
   }
+
+  std::vector<std::string> new_findings() const { return findings(/*only_new=*/true); }
 
   fs::path saved(const char* name, std::string_view content) const {
     write_file(folder.path() / name, content);

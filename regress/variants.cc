@@ -52,12 +52,26 @@ std::vector<PlantedFault> planted_faults(const std::string& binding) {
   std::vector<PlantedFault> faults;
   const std::string table = read_file(binding_folder(binding) / "faults.txt");
   for (const std::string_view line : split(table, '\n')) {
-    if (line.empty() || line.starts_with('#')) continue;
+    if (line.empty() || line.starts_with('#') || line.starts_with('+')) continue;
     PlantedFault& fault = faults.emplace_back(PlantedFault{.binding = binding});
     std::string replaced;
     std::istringstream(std::string(line)) >> fault.name >> replaced >> fault.kind >> fault.function;
   }
   return faults;
+}
+
+std::vector<FaultMix> fault_mixes(const std::string& binding) {
+  const std::vector<PlantedFault> all = planted_faults(binding);
+  std::vector<FaultMix> mixes;
+  const std::string table = read_file(binding_folder(binding) / "faults.txt");
+  for (const std::string_view line : split(table, '\n')) {
+    if (!line.starts_with('+')) continue;
+    std::istringstream words{std::string(line.substr(1))};
+    words >> mixes.emplace_back().name;
+    for (std::string name; words >> name;)
+      mixes.back().faults.push_back(all.at(index_by_name(all, name)));
+  }
+  return mixes;
 }
 
 SpecimenPair::SpecimenPair(const std::string& fault)

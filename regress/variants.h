@@ -40,6 +40,18 @@ inline std::ostream& operator<<(std::ostream& stream, const PlantedFault& fault)
 
 std::vector<PlantedFault> planted_faults(const std::string& binding);
 
+// A variant with several faults.
+struct FaultMix {
+  std::string name;
+  std::vector<PlantedFault> faults;
+};
+
+inline std::ostream& operator<<(std::ostream& stream, const FaultMix& mix) {
+  return stream << mix.name;
+}
+
+std::vector<FaultMix> fault_mixes(const std::string& binding);
+
 // The specimen with and without one fault. So that the tests of a fault can themselves be tested,
 // $SPECIMEN_FAULTS=none takes it out of the faulty one, and =all puts it into the correct one.
 struct SpecimenPair {

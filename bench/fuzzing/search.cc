@@ -5,6 +5,7 @@
 
 #include "bench/fuzzing/subjects.h"
 #include "harness/campaign/campaign.h"
+#include "harness/finding/finding.h"
 #include "harness/support/statistics.h"
 #include "regress/variants.h"
 
@@ -30,8 +31,8 @@ void time_to_fault(benchmark::State& state, const PlantedFault& fault, Guidance 
                  {.seconds = kPatience, .seed = seed, .guidance = guidance},
                  {.on_progress = [&](const Stats& /*stats*/,
                                      size_t /*findings*/) { return seconds == kPatience; },
-                  .on_finding =
-                      [&](const Finding& finding) {
+                  .on_observation =
+                      [&](const Observation& finding) {
                         if (finding.blame == Blame::Binding)
                           seconds = std::min(seconds, finding.seconds_to_find);
                       }});
@@ -52,7 +53,7 @@ void reach(benchmark::State& state, const std::optional<TargetOptions>& options,
     const TemporaryFolder out;
     const Report report = run_campaign(target, OutputFolder(out.path()),
                                        {.seconds = kSeconds, .seed = seed, .guidance = guidance});
-    samples["findings"].push_back(static_cast<double>(report.findings.size()));
+    samples["findings"].push_back(static_cast<double>(findings_of(report.observations).size()));
     samples["functions_ok"].push_back(static_cast<double>(report.stats.functions_ok));
     samples["ok_percent"].push_back(100.0 * static_cast<double>(report.stats.calls_ok) /
                                     static_cast<double>(report.stats.calls));

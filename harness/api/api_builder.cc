@@ -35,6 +35,20 @@ void list_results(Function& function) {
   }
 }
 
+// A constructor that is told how large its object is, and not what to put in it.
+bool only_reserves(const Function& function) {
+  const auto takes = [&](auto is_wanted) {
+    return std::ranges::any_of(function.params, [&](const Param& param) {
+      const Type& type = param.type.kind == Kind::Array ? param.type.element() : param.type;
+      return param.source == Source::Program && is_wanted(type.kind);
+    });
+  };
+  return !function.single_results.empty() &&
+         mentions_any(lower_case(function.name), {"new", "create", "make"}) &&
+         takes([](Kind kind) { return kind == Kind::Int; }) &&
+         !takes([](Kind kind) { return kind == Kind::Float; });
+}
+
 // The first handle that a call cannot do without and that `made` lacks, or null.
 const Type* missing_input(const Type& type, const std::vector<HandleResult>& made) {
   if (type.nullable || type.kind == Kind::Callback) return nullptr;
@@ -103,6 +117,7 @@ class Builder {
     api_.setup = functions_named(general, "setup");
     api_.kernel_prefixes = general.texts("kernels");
     api_.cycle_prefixes = general.texts("cycles");
+    api_.runtime_headers = general.texts("runtime_headers");
     api_.files = {.name = "file", .codes = {{"missing"}, {"empty"}, {"garbage"}}};
     for (const std::string& file : general.texts("files")) api_.files.codes.push_back({file});
   }
@@ -228,6 +243,10 @@ class Builder {
     try {
       apply_conventions(declaration, profile_, api_, function);
       list_results(function);
+      function.leaves_memory_unset =
+          settings.find("uninitialised") != nullptr
+              ? settings.flag("uninitialised")
+              : names_unset_memory(function.name) || only_reserves(function);
     } catch (const Unmodelled& reason) {
       function.skip_reason = reason.what();
     } catch (const InputError& error) {
@@ -274,7 +293,9 @@ class Builder {
   }
 
   void reserve(int index, const char* reason) {
-    if (index != kNone) api_.functions[index].skip_reason = reason;
+    if (index == kNone) return;
+    api_.functions[index].skip_reason = reason;
+    api_.functions[index].is_service = true;
   }
 
   // The functions that the executor calls on its own account.

@@ -1,4 +1,5 @@
 #include "harness/api/model.h"
+#include "harness/support/text.h"
 
 #include <algorithm>
 
@@ -20,6 +21,10 @@ int echoed_param(const Type& callback) {
 
 bool callback_needs_handle(const Type& callback) {
   return callback.members.back().type.kind == Kind::Handle && echoed_param(callback) == kNone;
+}
+
+bool names_unset_memory(std::string_view name) {
+  return mentions_any(lower_case(name), {"empty", "alloc", "resize", "reserve", "uninit"});
 }
 
 int Api::find_function(std::string_view name) const {

@@ -220,6 +220,7 @@ struct Function {
   std::optional<uint32_t> table_slot;  // A byte offset. Otherwise it is an exported symbol.
   bool is_available = false;           // Exported, or in the table.
   std::string skip_reason;             // Empty if programs may call it.
+  bool is_service = false;             // The host calls it on its own account, and programs do not.
   bool is_aimed = true;                // Otherwise it is only called around the functions that are.
 
   std::vector<Param> params;
@@ -227,7 +228,8 @@ struct Function {
   std::optional<Expression> precondition;
   int releases = kNone;  // The handle type that this is the release function of.
   Makes makes = Makes::Nothing;
-  int spatial_rank = 0;  // 2 for conv2d.
+  int spatial_rank = 0;              // 2 for conv2d.
+  bool leaves_memory_unset = false;  // As `empty` does, by contract.
 
   // The returned handle and those of out-parameters, in order; then any number of listed ones.
   std::vector<HandleResult> single_results;
@@ -311,6 +313,9 @@ struct Api {
   std::vector<std::string> kernel_prefixes;  // Of the names of the runtime's own functions.
   std::vector<std::string>
       cycle_prefixes;  // Of those that allocate objects which users can tie in a ring.
+  std::vector<std::string> runtime_headers;  // Parts of their paths.
+  // The library is an older build, so a call of a function that it lacks is skipped.
+  bool may_lack_functions = false;
 
   // kNone if there is none.
   int find_function(std::string_view name) const;
@@ -322,6 +327,9 @@ struct Api {
 
   std::unordered_map<std::string, int> function_by_name;
 };
+
+// Whether a function of this name makes or grows memory, and promises nothing of its content.
+bool names_unset_memory(std::string_view name);
 
 // Indices into Api::files.
 enum BasicFile : uint8_t { kMissingFile, kEmptyFile, kGarbageFile, kBasicFiles };

@@ -27,8 +27,7 @@ void skip_selected(Api& api, const std::vector<std::string>& patterns) {
       Function& function = api.functions[i];
       if (!pattern.matches(function.name)) continue;
       has_match = true;
-      if (function.is_callable() && !serves_a_handle(api, i))
-        function.skip_reason = "left out by --skip";
+      if (function.is_callable() && !serves_a_handle(api, i)) function.skip_reason = kLeftOutByUser;
     }
     if (!has_match) throw InputError("--skip {}: no function has such a name", text);
   }

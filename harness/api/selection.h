@@ -8,6 +8,8 @@
 
 namespace bindsan {
 
+constexpr std::string_view kLeftOutByUser = "left out by --skip";
+
 // Patterns of function names.
 struct Selection {
   std::vector<std::string> only;

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "harness/campaign/base_library.h"
 #include "harness/campaign/guidance.h"
 #include "harness/report/output_folder.h"
 #include "harness/worker/worker.h"
@@ -23,19 +24,21 @@ struct CampaignOptions {
   // Removes the corpus entries of earlier runs that have added nothing to this one.
   bool prunes = false;
   Guidance guidance;
-  std::vector<std::string> accepted_programs;  // Run first, so that their bugs keep their ids.
+  std::vector<Observation> accepted;
+  const BaseLibrary* base = nullptr;
 };
 
 // All are called on the thread that runs the campaign.
 struct CampaignListener {
   // Several times a second. If it returns false, the campaign ends once saved findings are rerun.
   std::function<bool(const Stats&, size_t findings)> on_progress = [](auto&&...) { return true; };
-  std::function<void(const Finding&)> on_finding = [](auto&&) {};
+  // For each that is new, or has got better evidence.
+  std::function<void(const Observation&)> on_observation = [](auto&&) {};
   std::function<void(const std::string&)> on_warning = [](auto&&) {};
 };
 
-// Runs the programs saved in `out`, then the sweep, then searches. Findings and the corpus are
-// saved as they come. Throws InputError.
+// Runs the programs of accepted and saved findings, and only then starts the clock. Findings and
+// the corpus are saved as they come, and the caller saves the final report. Throws InputError.
 Report run_campaign(const PreparedTarget& target, const OutputFolder& out,
                     const CampaignOptions& options, const CampaignListener& listener = {});
 

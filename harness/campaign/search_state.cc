@@ -1,7 +1,5 @@
 #include "harness/campaign/search_state.h"
 
-#include "harness/support/hash.h"
-
 namespace bindsan {
 
 int TextLog::append(std::string_view text) {
@@ -24,12 +22,6 @@ bool SearchState::is_new_feature(uint64_t feature) {
   std::atomic<uint8_t>& byte = feature_bits[(feature / 8) % feature_bits.size()];
   const auto bit = static_cast<uint8_t>(1U << (feature % 8));
   return (byte.load(std::memory_order_relaxed) & bit) == 0 && (byte.fetch_or(bit) & bit) == 0;
-}
-
-std::atomic<uint8_t>& SearchState::reports_of(std::string_view kind, int function,
-                                              bool out_of_memory) {
-  return reports[hash_pair(hash_text(kind), (2 * function) + (out_of_memory ? 1 : 0)) %
-                 reports.size()];
 }
 
 }  // namespace bindsan

@@ -36,6 +36,14 @@ class TextLog {
   std::array<char, size_t{512} << 20> characters_;
 };
 
+// Programs that are each run once.
+struct SeedQueue {
+  bool is_done() const { return next >= texts.size(); }
+
+  TextLog texts;
+  std::atomic<size_t> next;
+};
+
 // The latest corpus entries that were kept for one function.
 struct Shelf {
   std::atomic<uint32_t> count;
@@ -45,14 +53,12 @@ struct Shelf {
 struct SearchState {
   // True the first time that it is called with a feature.
   bool is_new_feature(uint64_t feature);
-  // How often a fault has been sent to the supervisor, which saturates it once it is confirmed.
-  std::atomic<uint8_t>& reports_of(std::string_view kind, int function, bool out_of_memory);
-
-  // Each saved finding is tried however short the run, which would otherwise be a false all-clear.
-  bool is_rerunning_findings() const { return next_seed < saved_findings; }
-  bool goes_on() const {
-    return !is_over && (experience.programs < most_programs || is_rerunning_findings());
+  // How often a fault that leaves the process alive has been seen.
+  std::atomic<uint32_t>& sightings_of(uint64_t signature) {
+    return sightings[signature % sightings.size()];
   }
+
+  bool goes_on() const { return !is_over && experience.programs < most_programs; }
 
   // Settings.
   bool misuse;
@@ -61,13 +67,12 @@ struct SearchState {
   std::atomic<bool> is_over;
 
   Experience experience;
-  TextLog seeds;          // Each is run once before the search begins.
-  size_t saved_findings;  // So many of the first seeds are the programs of earlier findings.
-  std::atomic<size_t> next_seed;
+  SeedQueue sweep;
+  SeedQueue saved_corpus;
   TextLog corpus;
   std::array<Shelf, kMostFunctions> shelves;
   std::array<std::atomic<uint8_t>, size_t{1} << 20> feature_bits;
-  std::array<std::atomic<uint8_t>, size_t{1} << 20> reports;
+  std::array<std::atomic<uint32_t>, size_t{1} << 22> sightings;
 };
 
 }  // namespace bindsan

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <set>
 
-#include "harness/check/kinds.h"
 #include "harness/check/linkage.h"
 #include "harness/check/signature.h"
+#include "harness/finding/kinds.h"
 #include "harness/scan/symbols.h"
 #include "harness/support/error.h"
-#include "harness/triage/diagnosis.h"
+#include "harness/support/text.h"
 
 namespace bindsan {
 namespace {
@@ -49,7 +49,8 @@ class Checker {
   }
 
   void check_linkage() {
-    if (std::optional<Finding> mismatch = find_abi_mismatch(linkage_)) add(std::move(*mismatch));
+    if (std::optional<Observation> mismatch = find_abi_mismatch(linkage_))
+      add(std::move(*mismatch));
     if (linkage_.not_found.empty()) return;
     result_.notes.push_back(
         fmt::format("The ABI was not checked, since the loader does not find {}. Set "
@@ -97,7 +98,7 @@ class Checker {
   CheckResult take() { return std::move(result_); }
 
  private:
-  void add(Finding finding) {
+  void add(Observation finding) {
     if (ids_.insert(finding.id).second) result_.findings.push_back(std::move(finding));
   }
 

@@ -5,12 +5,12 @@
 #include <vector>
 
 #include "harness/api/target.h"
-#include "harness/finding/finding.h"
+#include "harness/finding/observation.h"
 
 namespace bindsan {
 
 struct CheckResult {
-  std::vector<Finding> findings;
+  std::vector<Observation> findings;
   size_t exported = 0;
   size_t imports = 0;              // The host's declarations of this library's functions.
   std::vector<std::string> notes;  // What could not be checked.

@@ -37,7 +37,7 @@ void print(const char* format, ...);
 std::vector<std::string> labels(const CheckResult& result) {
   std::vector<std::string> all;
   all.reserve(result.findings.size());
-  for (const Finding& finding : result.findings)
+  for (const Observation& finding : result.findings)
     all.push_back(finding.kind + " " + finding.function);
   return all;
 }
@@ -72,8 +72,8 @@ class Check : public testing::Test {
   }
 
   // The binding is linked against one build of its runtime, and then meets another.
-  std::optional<Finding> swap_runtime(const std::string& declaration, const char* abi,
-                                      const std::string& other_declaration) const {
+  std::optional<Observation> swap_runtime(const std::string& declaration, const char* abi,
+                                          const std::string& other_declaration) const {
     const std::string start = "#include <bits/stringfwd.h>\nnamespace runtime { ";
     const std::vector<std::string> soname = {"-Wl,-soname,libruntime.so"};
     const fs::path binding =
@@ -149,7 +149,7 @@ TEST_F(Check, FindsEachMismatchInCSharp) {
 TEST_F(Check, EncodingAndLineEndsChangeNothing) {
   const auto places = [&](std::string_view text) {
     std::vector<std::string> all;
-    for (const Finding& finding : check("Native.cs", text).findings)
+    for (const Observation& finding : check("Native.cs", text).findings)
       all.push_back(finding.id + finding.summary + std::to_string(finding.line));
     return all;
   };
@@ -247,7 +247,7 @@ constexpr const char* kNewAbi = "-D_GLIBCXX_USE_CXX11_ABI=1";
 constexpr const char* kTakesString = "void fail(const std::string&)";
 
 TEST_F(Check, FindsAnotherCxxAbi) {
-  const std::optional<Finding> finding = swap_runtime(kTakesString, kOldAbi, kTakesString);
+  const std::optional<Observation> finding = swap_runtime(kTakesString, kOldAbi, kTakesString);
   ASSERT_TRUE(finding);
   EXPECT_EQ(finding->kind, "abi-mismatch");
   EXPECT_THAT(finding->summary, AllOf(HasSubstr("runtime::fail"), HasSubstr("libruntime.so")));
@@ -255,7 +255,7 @@ TEST_F(Check, FindsAnotherCxxAbi) {
 }
 
 TEST_F(Check, FindsAnotherRuntimeVersion) {
-  const std::optional<Finding> finding = swap_runtime("void fail(int)", kNewAbi, kTakesString);
+  const std::optional<Observation> finding = swap_runtime("void fail(int)", kNewAbi, kTakesString);
   ASSERT_TRUE(finding);
   EXPECT_EQ(finding->kind, "version-mismatch");
 }

@@ -2,13 +2,12 @@
 
 #include <algorithm>
 
-#include "harness/check/kinds.h"
 #include "harness/check/libtorch_version.h"
+#include "harness/finding/kinds.h"
 #include "harness/scan/symbols.h"
 #include "harness/support/error.h"
 #include "harness/support/process.h"
 #include "harness/support/text.h"
-#include "harness/triage/diagnosis.h"
 
 namespace bindsan {
 namespace {
@@ -46,7 +45,7 @@ bool differ_in_abi(const std::string& needed, const std::string& defined) {
          (shows_its_abi(needed) && shows_its_abi(defined));
 }
 
-Finding mismatch(const Linkage& linkage, const char* kind, std::string summary) {
+Observation mismatch(const Linkage& linkage, const char* kind, std::string summary) {
   return {.id = finding_id(kind),
           .kind = kind,
           .function = linkage.library.filename(),
@@ -54,7 +53,7 @@ Finding mismatch(const Linkage& linkage, const char* kind, std::string summary) 
           .file = linkage.library};
 }
 
-std::optional<Finding> find_other_libtorch(const Linkage& linkage) {
+std::optional<Observation> find_other_libtorch(const Linkage& linkage) {
   for (const fs::path& dependency : linkage.dependencies) {
     const std::optional<Libtorch> loaded = libtorch_holding(dependency);
     const std::optional<Libtorch> built =
@@ -102,8 +101,8 @@ Linkage link_library(const fs::path& library) {
   return linkage;
 }
 
-std::optional<Finding> find_abi_mismatch(const Linkage& linkage) {
-  if (std::optional<Finding> finding = find_other_libtorch(linkage)) return finding;
+std::optional<Observation> find_abi_mismatch(const Linkage& linkage) {
+  if (std::optional<Observation> finding = find_other_libtorch(linkage)) return finding;
   if (!linkage.missing_versions.empty()) {
     return mismatch(linkage, kinds::kVersionMismatch,
                     "was built for another version of a library than the one that loads with it: " +
@@ -114,7 +113,7 @@ std::optional<Finding> find_abi_mismatch(const Linkage& linkage) {
   // What is undefined may lie in a library that the host loads by its own means.
   if (needed.empty() || !linkage.not_found.empty()) return std::nullopt;
 
-  std::optional<Finding> other_version;
+  std::optional<Observation> other_version;
   for (const fs::path& dependency : linkage.dependencies) {
     const std::vector<std::string> defined = exported_functions(dynamic_symbols(dependency));
     for (const std::string& symbol : needed) {
@@ -144,7 +143,7 @@ std::optional<Finding> find_abi_mismatch(const Linkage& linkage) {
 }
 
 void require_matching_abi(const fs::path& library) {
-  if (const std::optional<Finding> finding = find_abi_mismatch(link_library(library)))
+  if (const std::optional<Observation> finding = find_abi_mismatch(link_library(library)))
     throw InputError("{}: {}", library.string(), finding->summary);
 }
 

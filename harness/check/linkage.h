@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/finding/finding.h"
+#include "harness/finding/observation.h"
 #include "harness/support/files.h"
 
 namespace bindsan {
@@ -21,7 +21,7 @@ struct Linkage {
 Linkage link_library(const fs::path& library);
 
 // A finding if the library was built for another C++ ABI, or another version of a dependency.
-std::optional<Finding> find_abi_mismatch(const Linkage& linkage);
+std::optional<Observation> find_abi_mismatch(const Linkage& linkage);
 
 // Throws InputError for such a finding, since no call of that library would mean anything.
 void require_matching_abi(const fs::path& library);

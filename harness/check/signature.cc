@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "harness/check/kinds.h"
+#include "harness/finding/kinds.h"
 
 namespace bindsan {
 namespace {

@@ -1,6 +1,5 @@
 #include "harness/cli/commands.h"
 
-#include <chrono>
 #include <csignal>
 
 #include "harness/check/linkage.h"
@@ -10,7 +9,6 @@
 #include "harness/report/terminal.h"
 #include "harness/support/error.h"
 #include "harness/support/text.h"
-#include "harness/triage/triage.h"
 #include "harness/worker/confinement.h"
 
 namespace bindsan {
@@ -25,73 +23,6 @@ void catch_interrupts() {
   action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
   for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
 }
-
-ExitCode conclude_run(const Report& report, const OutputFolder& out, const std::string& library) {
-  const ExitCode code = conclude(report, out, format_run(report.stats));
-  if (report.findings.empty() && report.stats.calls == 0) {
-    throw InputError("{}: no call was made, so nothing was tested", library);
-  }
-  return code;
-}
-
-struct NamedProgram {
-  fs::path path;
-  Program program;
-};
-
-std::vector<NamedProgram> read_programs(const Api& api, const std::vector<fs::path>& paths) {
-  std::vector<NamedProgram> programs;
-  for (const fs::path& file : files_in(paths, kProgramExtension)) {
-    const Device needed = device_of_saved_finding(read_file(file, kLargestProgram));
-    // A better device shows what a lesser one does.
-    if (needed > api.device)
-      throw InputError("{}: it needs --device {}", file.string(), name_of(needed));
-    programs.push_back({.path = file, .program = read_program(api, file)});
-    if (programs.back().program.calls.empty())
-      throw InputError("{}: the program has no calls", file.string());
-  }
-  return programs;
-}
-
-// Counts the calls of replayed programs.
-class Tally {
- public:
-  explicit Tally(const Api& api) : api_(api), calls_(api.functions.size()), successes_(calls_) {}
-
-  void add(const Program& program, const Execution& execution) {
-    ++programs_;
-    if (execution.is_fatal) ++crashes_;
-    if (execution.is_fatal && execution.fault) {
-      // How the earlier calls ended has died with the process.
-      const size_t made = execution.fault->call == kNone ? SIZE_MAX : execution.fault->call + 1;
-      for (size_t i = 0; i < std::min(made, program.calls.size()); ++i)
-        ++calls_[program.calls[i].function];
-    }
-    for (const CallRecord& call : execution.calls) {
-      if (call.outcome != Outcome::Skipped) ++calls_.at(call.function);
-      if (call.outcome == Outcome::Ok) ++successes_.at(call.function);
-    }
-  }
-
-  Stats stats() const {
-    Stats stats{
-        .seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(),
-        .programs = programs_,
-        .functions_total = api_.available_functions(),
-        .crashes = crashes_};
-    for (size_t i = 0; i < calls_.size(); ++i)
-      stats.add_function(api_.functions[i].name, calls_[i], successes_[i]);
-    return stats;
-  }
-
- private:
-  const Api& api_;
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-  uint64_t programs_ = 0;
-  uint64_t crashes_ = 0;
-  std::vector<uint64_t> calls_;
-  std::vector<uint64_t> successes_;
-};
 
 }  // namespace
 
@@ -110,97 +41,57 @@ ExitCode scan_command(const Target& target, const fs::path& profile_file,
   return kNothingFound;
 }
 
-ExitCode fuzz_command(const Target& target, const fs::path& out, const Baseline& baseline,
-                      CampaignOptions options) {
+ExitCode fuzz_command(const Target& target, const RunSettings& settings, CampaignOptions options) {
   require_matching_abi(target.library);
-  const PreparedTarget prepared(target);
-  const OutputFolder folder(out);
+  const PreparedTarget prepared(target, settings.limits);
+  std::optional<BaseLibrary> base;
+  if (!settings.base.empty()) options.base = &base.emplace(target, settings.base, settings.limits);
+  options.accepted = settings.accepted;
+  const OutputFolder folder(settings.out, "fuzz");
   catch_interrupts();
-  options.accepted_programs = baseline.programs();
   Report report;
   {
     ProgressLine progress(stderr);
     progress.note(fmt::format("Fuzzing {} with {} and seed {}", target.library,
                               counted(options.jobs, "job"), options.seed));
     if (!can_confine()) progress.note("This kernel has no Landlock, so calls can write anywhere");
-    report = run_campaign(
-        prepared, folder, options,
-        {.on_progress =
-             [&](const Stats& stats, size_t findings) {
-               progress.update(stats, findings);
-               return is_interrupted == 0;
-             },
-         .on_finding =
-             [&](const Finding& f) { progress.note("found " + f.kind + " in " + f.function); },
-         .on_warning = [&](const std::string& warning) { progress.note(warning); }});
+    std::set<std::string> causes;
+    const auto announce = [&](const Observation& met) {
+      if (met.status == Status::New && causes.insert(met.cause).second)
+        progress.note("found " + met.kind + " in " + met.function);
+    };
+    report =
+        run_campaign(prepared, folder, options,
+                     {.on_progress =
+                          [&](const Stats& stats, size_t findings) {
+                            progress.update(stats, findings);
+                            return is_interrupted == 0;
+                          },
+                      .on_observation = announce,
+                      .on_warning = [&](const std::string& warning) { progress.note(warning); }});
   }
-  report.fixed = fixed_among(baseline.mark(report.findings), prepared);
-  const ExitCode code = conclude_run(report, folder, target.library);
-  if (code == kNothingFound && report.stats.calls_ok == 0) {
-    throw InputError(
-        "{}: every call failed, so nothing was tested; check the profile's error channel",
-        target.library);
-  }
-  return code;
+  return conclude_run(report, folder, target.library);
 }
 
-ExitCode replay_command(const Target& target, const fs::path& out, const Baseline& baseline,
-                        const std::vector<fs::path>& paths) {
-  const PreparedTarget prepared(target);
-  const Api& api = prepared.api();
-  Worker worker(prepared);
-  const std::vector<NamedProgram> programs = read_programs(api, paths);
-  const OutputFolder folder(out);
-  Triage triage(prepared);
-  Tally tally(api);
-  std::string unfinished;
-  for (const auto& [path, program] : programs) {
-    const Triage::Replay replay = triage.replay(worker, program);
-    tally.add(program, replay.execution);
-    std::string verdict = "no finding";
-    if (replay.finding) {
-      verdict = replay.finding->kind + " in " + replay.finding->function;
-      Finding to_save = *replay.finding;
-      // A program that is saved there already may be the only copy of a smaller one.
-      if (fs::exists(out / FindingFiles(to_save).program)) to_save.program.clear();
-      if (triage.add(*replay.finding)) folder.save_finding(to_save);
-    } else if (replay.execution.is_fatal) {
-      verdict = "did not finish";
-      unfinished = path;
-    }
-    fmt::print("{}: {}\n", printable(path.string()), verdict);
-    if (programs.size() == 1)
-      fmt::print("{}", format_trace(format_calls(api, program), replay.execution.trace));
+ExitCode merge_command(const std::vector<fs::path>& shards, const RunSettings& settings) {
+  // Before the output folder is taken, since it may be one of them.
+  Report report = merge_reports(shards);
+  for (Observation& observation : report.observations) {
+    // A shard that had the baseline has run its programs, which tells more than names do.
+    const bool stays = std::ranges::count(settings.accepted, observation.id, &Observation::id) > 0;
+    if (observation.status == Status::Accepted && !stays) observation.status = Status::New;
   }
-  Report report{.findings = triage.findings(), .stats = tally.stats()};
-  baseline.mark(report.findings);
-  const ExitCode code = unfinished.empty() ? conclude_run(report, folder, target.library)
-                                           : conclude(report, folder, format_run(report.stats));
-  if (code == kNothingFound && !unfinished.empty()) {
-    throw InputError("{}: the program takes too much time or memory to finish", unfinished);
-  }
-  return code;
-}
-
-ExitCode merge_command(const std::vector<fs::path>& shards, const fs::path& out,
-                       const Baseline& baseline) {
-  const OutputFolder folder(out);
-  Report report = merge_shards(shards, folder);
-  baseline.mark(report.findings);
+  accept_by_name(settings.accepted, report.observations);
+  const OutputFolder folder(settings.out, "merge");
+  report.stats.corpus = merge_files(shards, report, folder);
   return conclude_run(report, folder, shards.front());
 }
 
 ExitCode accept_command(const fs::path& out, const fs::path& baseline_file) {
-  const Report report = read_report(out / kReportFile);
-  const size_t accepted = accept_findings(report, baseline_file);
-  const size_t saved = programs_in(out / kFindingsFolder).size();
-  if (report.stats.corpus == 0 && saved > report.findings.size()) {
-    fmt::print(stderr,
-               "The last run in {} was no fuzz, and has only {} of the {} saved there. To accept "
-               "all, fuzz again first.\n",
-               out.string(), report.findings.size(), counted(saved, "finding"));
-  }
-  fmt::print("{} holds {}\n", baseline_file.string(), counted(accepted, "accepted finding"));
+  const fs::path report = latest_report(out);
+  const size_t accepted = accept_findings(read_report(report), baseline_file);
+  fmt::print("With those of {}, {} holds {}\n", report.string(), baseline_file.string(),
+             counted(accepted, "accepted finding"));
   return kNothingFound;
 }
 

@@ -12,17 +12,23 @@ namespace bindsan {
 
 enum ExitCode : uint8_t { kNothingFound = 0, kFindings = 1, kBadInput = 2, kInternalFailure = 3 };
 
+// What the commands that give a verdict have in common.
+struct RunSettings {
+  fs::path out = "bindsan-out";
+  std::vector<Observation> accepted;
+  fs::path base;
+  Limits limits;
+};
+
 // Each throws InputError. An empty path asks for no such file.
 ExitCode scan_command(const Target& target, const fs::path& profile_file,
                       const fs::path& target_file);
-ExitCode fuzz_command(const Target& target, const fs::path& out, const Baseline& baseline,
-                      CampaignOptions options);
-ExitCode replay_command(const Target& target, const fs::path& out, const Baseline& baseline,
+ExitCode fuzz_command(const Target& target, const RunSettings& settings, CampaignOptions options);
+ExitCode replay_command(const Target& target, const RunSettings& settings,
                         const std::vector<fs::path>& paths);
-ExitCode check_command(const Target& target, const fs::path& out, const Baseline& baseline,
+ExitCode check_command(const Target& target, const RunSettings& settings,
                        const std::vector<fs::path>& hosts);
-ExitCode merge_command(const std::vector<fs::path>& shards, const fs::path& out,
-                       const Baseline& baseline);
+ExitCode merge_command(const std::vector<fs::path>& shards, const RunSettings& settings);
 ExitCode accept_command(const fs::path& out, const fs::path& baseline_file);
 ExitCode trend_command(const std::vector<fs::path>& paths, const fs::path& out,
                        double threshold_percent);

@@ -1,19 +1,23 @@
 #include "harness/cli/conclusion.h"
 
-#include <algorithm>
-
 #include "harness/report/terminal.h"
+#include "harness/support/error.h"
 
 namespace bindsan {
 
 ExitCode conclude(const Report& report, const OutputFolder& out, const std::string& counts) {
   out.save_report(report);
-  for (const Finding& finding : report.findings) {
-    if (!finding.is_accepted) fmt::print("\n{}", format_finding(finding, out.path()));
-  }
-  fmt::print("\n{}\n{}Report: {} and {}\n", counts, format_verdict(report),
-             (out.path() / kReportFile).string(), (out.path() / kPageFile).string());
-  return std::ranges::all_of(report.findings, &Finding::is_accepted) ? kNothingFound : kFindings;
+  fmt::print("{}", format_report(report, out.path(), counts));
+  return report.has_new() ? kFindings : kNothingFound;
+}
+
+ExitCode conclude_run(const Report& report, const OutputFolder& out, const std::string& subject) {
+  const ExitCode code = conclude(report, out, format_run(report.stats));
+  if (code == kFindings) return code;
+  if (!report.stats.shortfall.empty()) throw InputError("{}: {}", subject, report.stats.shortfall);
+  if (report.observations.empty() && report.stats.calls == 0)
+    throw InputError("{}: no call was made, so nothing was tested", subject);
+  return code;
 }
 
 }  // namespace bindsan

@@ -54,9 +54,12 @@ int run(int argc, char** argv) {
   CLI::App app("Finds memory-safety bugs in the C layer of tensor bindings.", "bindsan");
   app.set_version_flag("--version", "bindsan " BINDSAN_VERSION);
   app.require_subcommand(1);
-  app.footer("Exit: 0 nothing new, 1 findings, 2 bad input, 3 bindsan itself failed.");
+  app.footer(
+      "Exit: 0 nothing new, 1 findings, 2 bad input or next to nothing tested, 3 bindsan itself "
+      "failed.");
   TargetOptions target;
-  fs::path out = "bindsan-out";
+  RunSettings settings;
+  fs::path& out = settings.out;
   const auto add_out = [&](CLI::App* command) {
     command->add_option("--out", out, "Where to keep the results (default: bindsan-out)")
         ->option_text("DIR");
@@ -66,6 +69,23 @@ int run(int argc, char** argv) {
   const auto add_baseline = [&](CLI::App* command) {
     return command->add_option("--baseline", baseline, "The findings that are accepted")
         ->option_text("FILE");
+  };
+
+  const auto add_base_and_limits = [&](CLI::App* command) {
+    command
+        ->add_option("--base", settings.base,
+                     "The library before a change; only what the change broke fails the run")
+        ->option_text("FILE");
+    command
+        ->add_option("--timeout", settings.limits.call_seconds,
+                     "How long one call may take (default: 3)")
+        ->check(CLI::PositiveNumber)
+        ->option_text("SECONDS");
+    command
+        ->add_option("--memory", settings.limits.mebibytes,
+                     "How much a worker may use (default: 1024)")
+        ->check(CLI::Range(1, 1 << 24))
+        ->option_text("MIB");
   };
 
   fs::path target_file;
@@ -99,6 +119,7 @@ int run(int argc, char** argv) {
       ->option_text("N");
   add_out(fuzz);
   add_baseline(fuzz);
+  add_base_and_limits(fuzz);
   add_selection(fuzz, target.selection);
   add_device(fuzz, target.device);
   fuzz->add_flag("--prune", campaign.prunes, "Remove the corpus entries that add nothing")
@@ -110,6 +131,7 @@ int run(int argc, char** argv) {
   CLI::App* replay = add_command(app, "replay", "Run saved programs", target);
   add_out(replay);
   add_baseline(replay);
+  add_base_and_limits(replay);
   add_device(replay, target.device);
   replay->add_option("PATH", programs, "Programs, or folders of them")->required();
 
@@ -164,16 +186,16 @@ int run(int argc, char** argv) {
   if (*scan) return scan_command(scan_target(target), profile_file, target_file);
   if (*accept) return accept_command(out, baseline);
   if (*trend) return trend_command(history, out, threshold);
-  const Baseline accepted(baseline);
-  if (*merge) return merge_command(shards, out, accepted);
+  settings.accepted = read_baseline(baseline);
+  if (*merge) return merge_command(shards, settings);
   if (*check) {
     target.may_call = false;
-    return check_command(scan_target(target), out, accepted, hosts);
+    return check_command(scan_target(target), settings, hosts);
   }
   if (*watch) return watch_command(scan_target(target), out, watching);
-  if (*replay) return replay_command(scan_target(target), out, accepted, programs);
+  if (*replay) return replay_command(scan_target(target), settings, programs);
   if (*runs && !*time) campaign.seconds = CampaignOptions().seconds;
-  const ExitCode code = fuzz_command(scan_target(target), out, accepted, campaign);
+  const ExitCode code = fuzz_command(scan_target(target), settings, campaign);
   return exit_zero ? kNothingFound : code;
 }
 

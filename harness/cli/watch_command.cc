@@ -25,12 +25,13 @@ int end_like(int status) {
 
 int watch_command(const Target& target, const fs::path& out, const WatchOptions& options) {
   require_matching_abi(target.library);
+  const OutputFolder folder(out, "watch");
   // Standard output is the command's.
-  const WatchResult result = watch_target(target, options, OutputFolder(out), stderr);
+  const WatchResult result = watch_target(target, options, folder, stderr);
   const Stats& stats = result.stats;
   fmt::print(stderr, "\nbindsan: watched {} of {}; {}. Report: {}\n", counted(stats.calls, "call"),
              counted(stats.functions_called, "function"),
-             counted(result.findings.size(), "finding"), (out / kReportFile).string());
+             counted(result.findings.size(), "finding"), (folder.path() / kReportFile).string());
   if (!result.findings.empty()) return kFindings;
   if (stats.calls == 0 && result.status == 0) {
     throw InputError("{}: {} made no call of it that could be watched, so nothing was tested",

@@ -3,6 +3,7 @@
 #include <sanitizer/ubsan_interface.h>
 
 #include <new>
+#include <utility>
 
 #include "harness/exec/interception.h"
 #include "harness/exec/sanitizer.h"
@@ -50,7 +51,7 @@ const char* __asan_default_options() {
       // These two misfire where instrumented and plain code share objects.
       "detect_odr_violation=0:detect_container_overflow=0:"
       // Programs are short, and a small heap keeps fork cheap and the caches warm.
-      "quarantine_size_mb=1:thread_local_quarantine_size_kb=64:malloc_context_size=8:allocator_"
+      "quarantine_size_mb=1:thread_local_quarantine_size_kb=64:malloc_context_size=12:allocator_"
       "release_to_os_interval_ms=-1:"
       // Each exception makes it search all of the stack that holds returned functions' variables.
       "max_uar_stack_size_log=16:"
@@ -63,14 +64,24 @@ const char* __ubsan_default_options() { return "halt_on_error=1:print_stacktrace
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
 extern "C" [[noreturn]] void __interceptor___cxa_throw(void*, std::type_info*, void (*)(void*));
 
+// Each instrumented function reads it when it starts.
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+extern "C" int __asan_option_detect_stack_use_after_return;
+
 // It has no public counterpart. Weak, so that another version of the runtime is only slower.
 [[gnu::weak]] void set_stack_depth(uint32_t frames) asm(
     "_ZN6__asan20SetMallocContextSizeEj");  // NOLINT(misc-use-internal-linkage)
 
 namespace bindsan::sanitizer {
 
-void record_heap_stacks(bool records) {
-  if (set_stack_depth != nullptr) set_stack_depth(records ? 8 : 0);
+bool record_heap_stacks(bool records) {
+  static bool is_recording = true;
+  if (set_stack_depth != nullptr) set_stack_depth(records ? 12 : 0);
+  return std::exchange(is_recording, records);
+}
+
+bool use_fake_stack(bool uses) {
+  return std::exchange(__asan_option_detect_stack_use_after_return, uses ? 1 : 0) != 0;
 }
 
 void poison(const void* memory, size_t size) { __asan_poison_memory_region(memory, size); }

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <utility>
 
+#include "harness/exec/fresh_memory.h"
 #include "harness/exec/interception.h"
 #include "harness/exec/sanitizer.h"
 
@@ -46,6 +47,11 @@ AllocationLog::AllocationLog() {
 
 AllocationLog::~AllocationLog() { take(); }
 
+bool AllocationLog::is_empty() const {
+  const std::scoped_lock lock(log_mutex);
+  return alive_.empty();
+}
+
 std::unordered_map<const void*, AllocationLog::Allocation> AllocationLog::take() {
   const std::scoped_lock lock(log_mutex);
   active = nullptr;
@@ -80,6 +86,7 @@ void* allocate_for_binding(size_t size, Memory kind, void* (*acquire)(size_t)) {
   }
   if (memory != nullptr) {
     AllocationLog::note_allocation(memory, size, kind);
+    FreshMemory::fill(memory, size, kind);
   } else if (call != nullptr) {
     call->note_refused_allocation();
   }

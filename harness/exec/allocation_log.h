@@ -28,6 +28,8 @@ class AllocationLog {
 
   // Notes allocations from now on as belonging to that round, or with 0, notes none.
   void set_round(int round) { round_ = round; }
+  // Whether all that was noted has been freed.
+  bool is_empty() const;
   // Ends the log, and returns what is still alive.
   std::unordered_map<const void*, Allocation> take();
 

@@ -57,7 +57,7 @@ void Callbacks::settle_deleters(int first_loan, bool succeeded) {
     if (!succeeded && type.on_error == DeleterOnError::Never && registration->has_run) {
       const Loan& loan = host_.loans[registration->loan];
       host_.accuse(
-          kinds::kDeleterRepeated, loan.function,
+          kinds::kDeleterRepeated, loan.function, *loan.param,
           "fails and runs its deleter '{}', although the host then frees the memory itself",
           loan.param->name);
     }
@@ -96,7 +96,7 @@ void Callbacks::dispatch(ffi_cif* interface, void* result, void** arguments, voi
   }
   if (const Loan& loan = self.host_.loans[called.loan]; loan.has_ended) {
     self.host_.accuse(
-        kinds::kLateCallback, loan.function,
+        kinds::kLateCallback, loan.function, *loan.param,
         "its callback '{}' is called by {}, when the host may already have collected it",
         loan.param->name, self.host_.name_of(self.host_.position.function));
   }
@@ -121,8 +121,8 @@ void Callbacks::allocate(Registration& registration, void* result, void** argume
   Loan loan = host_.loans[registration.loan];
   constexpr size_t kLongestHostArray = size_t{1} << 31;
   if (count > kLongestHostArray) {
-    host_.accuse(kinds::kGarbageLength, loan.function, "asks its allocator '{}' for {} elements",
-                 loan.param->name, count);
+    host_.accuse(kinds::kGarbageLength, loan.function, *loan.param,
+                 "asks its allocator '{}' for {} elements", loan.param->name, count);
   }
   loan.size = std::min(count, kLongestHostArray) * members.back().type.element().size;
   std::byte* elements = host_.loans.lend(loan);
@@ -135,7 +135,7 @@ void Callbacks::allocate(Registration& registration, void* result, void** argume
 void Callbacks::run_deleter(Registration& registration) {
   const Loan& loan = host_.loans[registration.loan];
   if (std::exchange(registration.has_run, true)) {
-    host_.accuse(kinds::kDeleterRepeated, loan.function, "its deleter '{}' runs twice",
+    host_.accuse(kinds::kDeleterRepeated, loan.function, *loan.param, "its deleter '{}' runs twice",
                  loan.param->name);
   }
   host_.loans.end(Lifetime::Until::Deleter, registration.loan);

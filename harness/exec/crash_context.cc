@@ -13,6 +13,7 @@ std::string describe_overrun(uintptr_t address, const std::byte* block, size_t s
 void explain_loan(const Host& host, const Loan& loan, uintptr_t address, Fault& fault) {
   const std::string& name = loan.param->name;
   fault.memory = Memory::Argument;
+  fault.detail = name;
   if (loan.has_ended) {
     const bool is_early = loan.until == Lifetime::Until::Deleter;
     fault.kind = is_early ? kinds::kUseAfterFree : kinds::kKeptArgument;
@@ -67,6 +68,7 @@ void blame_last_writer(const Host& host, const Loan* loan, Fault& fault) {
     const bool failed = host.run.calls[i].outcome == Outcome::Error;
     fault.kind = failed ? kinds::kCorruptTensorOnError : kinds::kCorruptTensor;
     fault.function = calls[i].function;
+    fault.detail.clear();
     fault.breaks_contract = loan != nullptr && loan->function == fault.function;
     fault.summary = fmt::format("{} a tensor whose elements lie outside its memory",
                                 failed ? "fails, and leaves" : "gives");
@@ -84,12 +86,15 @@ Fault describe_device_fault(const Host& host, const char* error) {
           .memory = Memory::Device};
 }
 
-Fault explain_crash(Host& host, uintptr_t address, const std::string& reported_kind) {
+Fault explain_crash(Host& host, uintptr_t address, const std::string& reported_kind,
+                    bool is_on_own_thread) {
   // What follows a breach of contract is its consequence.
-  if (host.run.fault) return *host.run.fault;
-  Fault fault{.function = host.run.is_abandoned ? kNone : host.position.function.load(),
-              .call = host.position.call};
-  if (fault.function == kNone) return fault;
+  const bool is_in_background = is_on_own_thread || host.position.function == kNone;
+  if (host.run.fault && !is_in_background) return *host.run.fault;
+  if (host.run.is_abandoned) return {};
+  Fault fault{.function = is_in_background ? host.position.latest : host.position.function,
+              .call = is_in_background ? kNone : host.position.call.load(),
+              .is_in_background = is_in_background};
 
   if (reported_kind == kinds::kAbort) {
     // A destructor that finds the GPU lost throws, which ends the process.
@@ -118,6 +123,7 @@ Fault explain_crash(Host& host, uintptr_t address, const std::string& reported_k
     fault.function = host.ledger[host.releasing].made_by;
     fault.breaks_contract = true;
   }
+  if (fault.breaks_contract) fault.is_in_background = false;
   if (!fault.breaks_contract && is_stray_access(fault.kind.empty() ? reported_kind : fault.kind)) {
     blame_last_writer(host, loan, fault);
   }

@@ -2,12 +2,15 @@
 
 #include <algorithm>
 
+#include "harness/exec/fresh_memory.h"
 #include "harness/exec/host.h"
 #include "harness/exec/invocation.h"
 #include "harness/exec/sanitizer.h"
 
 namespace bindsan {
 namespace {
+
+constexpr size_t kMostLeakedBytes = size_t{128} << 20;
 
 size_t blocks_in_use() { return Runtime::storage().blocks_in_use() + Gpu::blocks_in_use(); }
 
@@ -26,8 +29,8 @@ Executor::~Executor() = default;
 
 bool Executor::is_spent() const {
   constexpr size_t kMostLeakedBlocks = 1024;
-  constexpr size_t kMostLeakedBytes = size_t{128} << 20;
-  return host_->spoiler != kNone || Gpu::is_half_full() || blocks_in_use() > kMostLeakedBlocks ||
+  return host_->spoiler != kNone || Gpu::is_half_full() ||
+         blocks_in_use() + host_->loans.blocks_in_use() > kMostLeakedBlocks ||
          latest_memory_ > first_memory_ + kMostLeakedBytes;
 }
 
@@ -42,6 +45,9 @@ const Run& Executor::run(const Program& program, RunOptions options) {
   run.is_abandoned = run.is_leak_excused = false;
   host.program = &program;
   host.is_diagnosing = options.diagnoses;
+  host.compares_results = options.fill.has_value();
+  std::optional<FreshMemory> fresh_memory;
+  if (options.fill) fresh_memory.emplace(*options.fill, run.filled);
   // Switching threads is slow, so only programs that ask for the second thread pay for it.
   host.probes_error_thread =
       options.is_thorough && std::ranges::any_of(program.calls, &Call::on_finalizer);
@@ -60,6 +66,9 @@ const Run& Executor::run(const Program& program, RunOptions options) {
   release_all(host, 0, 0);
 
   latest_memory_ = memory_in_use();
+  // A cache that is filled in one go would cost every process after its first use.
+  if (latest_memory_ > memory_before + kMostLeakedBytes && !std::exchange(has_warmed_up_, true))
+    first_memory_ = latest_memory_;
   run.may_leak = !run.fault && !run.is_abandoned && !run.is_leak_excused && host.spoiler == kNone &&
                  (latest_memory_ > memory_before || !host.callbacks.pending_deleters().empty());
   return run;

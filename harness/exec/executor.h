@@ -20,6 +20,8 @@ struct RunOptions {
   // Closes returned arguments to uninstrumented code too, at two system calls each, and looks for
   // errors on a second thread.
   bool is_thorough = true;
+  // For comparing results. It keeps a trace too, with the data of each tensor that is read.
+  std::optional<Fill> fill;
 };
 
 // There is one in a process, which is linked with AddressSanitizer. A memory error ends that
@@ -43,6 +45,7 @@ class Executor {
   std::unique_ptr<Host> host_;
   size_t first_memory_ = 0;
   size_t latest_memory_ = 0;
+  bool has_warmed_up_ = false;
 };
 
 }  // namespace bindsan

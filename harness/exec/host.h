@@ -23,6 +23,7 @@ namespace bindsan {
 struct Host {
   Host(const Api& model, const std::string& library_path, const fs::path& scratch, Position& where)
       : api(model),
+        binding(library_path),
         gpu(model.device, library_path),
         library(model, library_path),
         runtime(model, library_path),
@@ -44,9 +45,18 @@ struct Host {
     return *run.fault;
   }
 
+  // The same, for what it has done with one of its arguments.
+  template <typename... Args>
+  void accuse(const char* kind, int function, const Param& param,
+              fmt::format_string<Args...> summary, Args&&... args) {
+    if (!run.fault)
+      accuse(kind, function, summary, std::forward<Args>(args)...).detail = param.name;
+  }
+
   const std::string& name_of(int function) const { return api.functions[function].name; }
 
   const Api& api;
+  std::string binding;  // Its path.
   Gpu gpu;
   Library library;
   ProcessGuard process;
@@ -65,6 +75,7 @@ struct Host {
   int spoiler = kNone;
   bool has_lost_gpu = false;
   bool is_diagnosing = false;
+  bool compares_results = false;
   bool is_misusing = false;          // In the running call of the program.
   bool probes_error_thread = false;  // The next error is first looked for on the other thread.
   int releasing = kNone;             // The ledger entry whose release is under way.

@@ -4,6 +4,7 @@
 #include <execinfo.h>
 #include <link.h>
 
+#include <algorithm>
 #include <exception>
 #include <utility>
 
@@ -32,13 +33,24 @@ bool Interception::fails_next_allocation() {
 void Interception::note_throw(void* exception, const std::type_info& type) {
   const Interception as_host({});
   thrown_type_ = &type;
-  message_size_ = 0;
+  message_size_ = handler_count_ = 0;
   if (typeid(std::exception).__do_catch(&type, &exception, 1)) {
     const std::string_view message = static_cast<std::exception*>(exception)->what();
     message_size_ = message.copy(message_.data(), message_.size());
   }
   if (options_.records_throw_stack) {
     frame_count_ = backtrace(frames_.data(), static_cast<int>(frames_.size()));
+  }
+}
+
+void Interception::note_handler(const std::type_info& type, bool catches) {
+  if (&type == &typeid(Boundary)) {
+    frame_count_ = backtrace(frames_.data(), static_cast<int>(frames_.size()));
+  } else if (catches) {
+    handler_count_ = 0;  // It may be thrown on.
+  } else if (handler_count_ < handlers_.size() &&
+             std::ranges::count(passed_handlers(), &type) == 0) {
+    handlers_[handler_count_++] = &type;
   }
 }
 
@@ -82,4 +94,19 @@ using Destructor = void (*)(void*);
 void observed_throw(void* exception, std::type_info* type, Destructor destructor) {
   if (bindsan::innermost != nullptr) bindsan::innermost->note_throw(exception, *type);
   bindsan::sanitizer::throw_exception(exception, type, destructor);
+}
+
+// __cxxabiv1::__class_type_info::__do_catch, which the unwinder asks of each handler for a class.
+#define BINDSAN_DO_CATCH "_ZNK10__cxxabiv117__class_type_info10__do_catchEPKSt9type_infoPPvj"
+// NOLINTNEXTLINE(misc-use-internal-linkage)
+bool observed_catch(const std::type_info* handler, const std::type_info* thrown, void** object,
+                    unsigned outer) asm(BINDSAN_DO_CATCH);
+
+bool observed_catch(const std::type_info* handler, const std::type_info* thrown, void** object,
+                    unsigned outer) {
+  static auto* const real_catch =
+      reinterpret_cast<decltype(&observed_catch)>(dlsym(RTLD_NEXT, BINDSAN_DO_CATCH));
+  const bool catches = real_catch(handler, thrown, object, outer);
+  if (bindsan::innermost != nullptr) bindsan::innermost->note_handler(*handler, catches);
+  return catches;
 }

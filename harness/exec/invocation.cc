@@ -7,6 +7,7 @@
 #include "harness/exec/arguments.h"
 #include "harness/exec/crash_context.h"
 #include "harness/exec/error_channel.h"
+#include "harness/exec/fresh_memory.h"
 #include "harness/exec/interception.h"
 #include "harness/support/hash.h"
 #include "harness/support/text.h"
@@ -75,6 +76,8 @@ class Invocation {
     return record_;
   }
 
+  void ask_for_running_call() { answerable_ = host_.position.function; }
+
   const Results& results() const { return reader_.results(); }
   const ErrorText& error() const { return error_; }
 
@@ -86,6 +89,7 @@ class Invocation {
   }
 
   bool prepare() {
+    if (!host_.library.has(call_.function)) return false;
     const size_t count = function_.params.size();
     result_ = place_for(function_.result, slots_[count]);
     for (size_t i = 0; i < count; ++i) {
@@ -106,14 +110,19 @@ class Invocation {
         function_.releases != kNone && !writer_.consumed().empty() && !call_.misuse;
     const int outer_release =
         std::exchange(host_.releasing, is_release ? writer_.consumed()[0] : kNone);
-    const int outer_function = host_.position.function.exchange(call_.function);
+    const int outer_function = host_.position.function.exchange(answerable_);
     host_.position.calls_started.store(host_.position.calls_started + 1, std::memory_order_relaxed);
 
+    const bool describes =
+        trace_ != nullptr && host_.compares_results &&
+        std::ranges::count(host_.api.handles, call_.function, &HandleType::read) > 0;
+    if (describes) host_.runtime.describe_next_tensor();
     const Interception interception({.failing_allocation = call_.failing_allocation,
                                      .records_throw_stack = host_.is_diagnosing,
                                      .call = owner_});
     const bool has_returned = call_and_catch();
     const Interception as_host({});
+    if (describes) trace_->data = host_.runtime.take_description();
     record_.allocations = interception.allocations();
     check_process();
     if (!check_gpu(interception)) {
@@ -133,8 +142,11 @@ class Invocation {
 
   bool call_and_catch() {
     try {
+      FreshMemory::prepare_for(function_);
       host_.library.call(call_.function, places_.data(), result_);
       return true;
+    } catch (const Interception::Boundary&) {
+      return false;
     } catch (...) {
       return false;
     }
@@ -169,12 +181,14 @@ class Invocation {
 
   void accuse_of_escape(const Interception& interception) {
     if (host_.run.fault || host_.run.is_abandoned) return;
-    Fault& fault = host_.accuse(kinds::kExceptionEscape, call_.function,
-                                "{} crosses the C boundary, which ends the host process: {}",
-                                interception.thrown_type() != nullptr
-                                    ? demangle(interception.thrown_type()->name())
-                                    : "an exception",
+    const std::type_info* type = interception.thrown_type();
+    const std::string name = type != nullptr ? demangle(type->name()) : "an exception";
+    Fault& fault = host_.accuse(kinds::kExceptionEscape, answerable_,
+                                "{} crosses the C boundary, which ends the host process: {}", name,
                                 first_line(error_.view()));
+    fault.detail = name;
+    for (const std::type_info* handler : interception.passed_handlers())
+      fault.handlers.push_back(demangle(handler->name()));
     fault.stacks = {interception.throw_stack()};
     fault.out_of_memory = interception.out_of_memory();
   }
@@ -203,6 +217,8 @@ class Invocation {
   Host& host_;
   const Call& call_;
   const Function& function_;
+  // A fault in what the host asks so that it can make a call is laid on that call.
+  int answerable_ = call_.function;
   int owner_;
   CallTrace* trace_;
   Record arguments_;
@@ -224,6 +240,7 @@ void invoke_and_record(Host& host, const Call& call, int subject, CallTrace* tra
       subject == kNone ? host.position.call.load() : static_cast<int>(run.calls.size());
   if (subject != kNone) run.calls.emplace_back();
   const int outer_function = host.position.function.exchange(call.function);
+  if (subject == kNone) host.position.latest.store(call.function, std::memory_order_relaxed);
   Runtime::operators().clear();
 
   const Clock::time_point start = Clock::now();
@@ -258,13 +275,16 @@ void release_handle(Host& host, int entry) {
 }  // namespace
 
 void invoke(Host& host, const Call& call) {
-  invoke_and_record(host, call, kNone,
-                    host.is_diagnosing ? &host.run.trace.emplace_back() : nullptr);
+  invoke_and_record(
+      host, call, kNone,
+      host.is_diagnosing || host.compares_results ? &host.run.trace.emplace_back() : nullptr);
 }
 
 Results invoke_on(Host& host, int function, int entry, int owner) {
   const Call call{.function = function};
   Invocation invocation(host, call, entry, owner, nullptr);
+  if (host.api.functions[function].single_results.empty() && host.position.function != kNone)
+    invocation.ask_for_running_call();
   const bool probed = std::exchange(host.probes_error_thread, false);
   const Outcome outcome = invocation.perform().outcome;
   host.probes_error_thread = probed;

@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <chrono>
 #include <map>
-#include <ranges>
+#include <set>
 
 #include "harness/exec/allocation_log.h"
+#include "harness/exec/background.h"
 #include "harness/exec/host.h"
 #include "harness/exec/interception.h"
 #include "harness/exec/sanitizer.h"
@@ -17,15 +18,28 @@ namespace {
 
 constexpr int kFirstRound = 1;
 constexpr int kLastRound = 2;
-constexpr auto kLongestProbe = std::chrono::milliseconds(250);
-constexpr size_t kMostStacks = 16;
+constexpr size_t kMostStacks = 32;
+
+// Quick programs get all their rounds, and slow ones enough for the commoner sizes of cache.
+bool has_time(int rounds, std::chrono::steady_clock::duration spent) {
+  using namespace std::chrono_literals;
+  constexpr int kEnoughIfSlow = 4200;
+  return spent < (rounds < kEnoughIfSlow ? 750ms : 250ms);
+}
+
+// The loader keeps what it has allocated for a thread along with that thread's stack, for the next.
+bool is_loaders(const Stack& stack) {
+  const auto caller =
+      std::ranges::find_if(stack.frames, [](const Frame& f) { return !f.module.empty(); });
+  return caller != stack.frames.end() && caller->module.find("/ld-linux") != std::string::npos;
+}
 
 struct Survivors {
   size_t first_round_bytes = 0;
   size_t device_bytes = 0;  // Among those.
-  std::vector<const void*> last_round;
-  std::vector<void*> device_stack;
-  size_t latest = 0;  // The order of the newest.
+  bool has_last_round = false;
+  std::vector<Stack> stacks;  // Of the first round.
+  size_t latest = 0;          // The order of the newest.
 };
 
 Fault describe_leak(const Run& run, int call, const Survivors& survivors, size_t program_calls) {
@@ -39,13 +53,38 @@ Fault describe_leak(const Run& run, int call, const Survivors& survivors, size_t
           failed ? "fails" : "succeeds",
           counted(is_on_device ? survivors.device_bytes : survivors.first_round_bytes, "byte"),
           is_on_device ? " of device memory" : ""),
+      .stacks = survivors.stacks,
       .call = std::cmp_less(call, program_calls) ? call : kNone,
       .memory = is_on_device ? Memory::Device : Memory::Other};
-  if (is_on_device) fault.stacks.push_back(make_stack("allocated", survivors.device_stack));
-  for (const void* memory : survivors.last_round | std::views::take(kMostStacks)) {
-    fault.stacks.push_back(make_stack("allocated", sanitizer::allocation_stack(memory)));
-  }
   return fault;
+}
+
+std::map<int, Survivors> survivors_by_call(
+    const std::unordered_map<const void*, AllocationLog::Allocation>& alive) {
+  // In order, so that the stacks of a finding do not depend on addresses.
+  std::map<size_t, const void*> in_order;
+  for (const auto& [memory, allocation] : alive) in_order[allocation.order] = memory;
+  std::map<int, Survivors> by_call;
+  std::set<std::pair<int, std::vector<void*>>> known_stacks;
+  for (const auto& [order, memory] : in_order) {
+    const AllocationLog::Allocation& allocation = alive.at(memory);
+    Survivors& survivors = by_call[allocation.call];
+    survivors.latest = order;
+    survivors.has_last_round = survivors.has_last_round || allocation.round == kLastRound;
+    if (allocation.round != kFirstRound) continue;
+    const bool is_on_device = !allocation.stack.empty();
+    const std::vector<void*> frames =
+        is_on_device ? allocation.stack : sanitizer::allocation_stack(memory);
+    Stack stack = make_stack("allocated", frames);
+    if (is_loaders(stack)) continue;
+    survivors.first_round_bytes += allocation.size;
+    if (is_on_device) survivors.device_bytes += allocation.size;
+    if (survivors.stacks.size() < kMostStacks &&
+        known_stacks.emplace(allocation.call, frames).second)
+      survivors.stacks.insert(is_on_device ? survivors.stacks.begin() : survivors.stacks.end(),
+                              std::move(stack));
+  }
+  return by_call;
 }
 
 }  // namespace
@@ -63,37 +102,30 @@ std::optional<Fault> find_leak(Executor& executor, const Program& program, int r
     executor.run(program, options);
     log.set_round(0);
   };
+  const bool had_stacks = sanitizer::record_heap_stacks(true);
   run_round(kFirstRound);
+  sanitizer::record_heap_stacks(had_stacks);
   const std::vector<Callbacks::Pending> deleters = executor.host().callbacks.pending_deleters();
-  const auto deadline = std::chrono::steady_clock::now() + kLongestProbe;
-  for (int i = 0;
-       i < rounds_between && std::chrono::steady_clock::now() < deadline && !executor.is_spent();
+  const auto is_missed = [](const Callbacks::Pending& deleter) { return !*deleter.has_run; };
+  const auto is_cleared = [&] {
+    return log.is_empty() && std::ranges::none_of(deleters, is_missed);
+  };
+  const auto start = std::chrono::steady_clock::now();
+  for (int i = 0; i < rounds_between && !is_cleared() && !run.fault && !executor.is_spent() &&
+                  has_time(i, std::chrono::steady_clock::now() - start);
        ++i) {
     run_round(0);
   }
-  run_round(kLastRound);
+  if (!run.fault) run_round(kLastRound);
   if (run.fault) return run.fault;
+  // A thread that is still at work may yet free what it was given.
+  if (rounds_between > 1 && !is_cleared()) wait_for_background_work(std::chrono::seconds(1));
 
-  std::map<int, Survivors> by_call;
   const auto alive = log.take();
-  // In order, so that the stacks of a finding do not depend on addresses.
-  std::vector<std::pair<const void*, AllocationLog::Allocation>> in_order(alive.begin(),
-                                                                          alive.end());
-  std::ranges::sort(in_order, {}, [](const auto& block) { return block.second.order; });
-  for (const auto& [memory, allocation] : in_order) {
-    Survivors& survivors = by_call[allocation.call];
-    if (allocation.round == kFirstRound) survivors.first_round_bytes += allocation.size;
-    if (allocation.round == kFirstRound && !allocation.stack.empty()) {
-      survivors.device_bytes += allocation.size;
-      survivors.device_stack = allocation.stack;
-    }
-    if (allocation.round == kLastRound) survivors.last_round.push_back(memory);
-    survivors.latest = allocation.order;
-  }
-
+  std::map<int, Survivors> by_call = survivors_by_call(alive);
   std::erase_if(by_call, [&](const auto& entry) {
     const auto& [call, survivors] = entry;
-    return survivors.first_round_bytes == 0 || survivors.last_round.empty() ||
+    return survivors.first_round_bytes == 0 || !survivors.has_last_round ||
            call >= std::ssize(run.calls);
   });
   if (!by_call.empty()) {
@@ -106,7 +138,7 @@ std::optional<Fault> find_leak(Executor& executor, const Program& program, int r
     fault.out_of_memory = fault.call != kNone && program.calls[call].failing_allocation > 0;
     return fault;
   }
-  const auto missed = std::ranges::find_if(deleters, [](const auto& d) { return !*d.has_run; });
+  const auto missed = std::ranges::find_if(deleters, is_missed);
   if (missed == deleters.end()) return std::nullopt;
   return Fault{.kind = kinds::kDeleterMissed,
                .function = missed->function,

@@ -11,8 +11,8 @@
 
 namespace bindsan {
 
-// More than the 1,024 entries of the largest bounded caches in libtorch's dependencies.
-constexpr int kConfirmingLeakRounds = 1100;
+// More than the entries of any likely cache.
+constexpr int kConfirmingLeakRounds = 70'000;
 
 // `rounds_between` is how many runs lie between the two that are noted, time permitting. Any other
 // fault that the repeated runs meet is returned too.

@@ -56,7 +56,7 @@ Library::Library(const Api& api, const std::string& path) : entries_(api.functio
     if (!function.is_available) continue;
     entries_[i].address = function.table_slot ? read_slot(table, *function.table_slot)
                                               : dlsym(library, function.name.c_str());
-    if (entries_[i].address == nullptr) {
+    if (entries_[i].address == nullptr && !api.may_lack_functions) {
       throw InputError("{}: has no function {}; scan it again", path, function.name);
     }
     if (function.is_callable())

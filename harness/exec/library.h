@@ -23,6 +23,8 @@ class Library {
   Library(const Library&) = delete;
   Library& operator=(const Library&) = delete;
 
+  bool has(int function) const { return entries_[function].address != nullptr; }
+
   // `arguments` has the address of each argument. `result` has room for the result, and for a
   // register at least. Exceptions pass through.
   void call(int function, void** arguments, void* result);

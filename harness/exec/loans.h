@@ -38,6 +38,7 @@ class Loans {
   void end(int loan);
 
   Loan& operator[](int loan) { return loans_[loan]; }
+  size_t blocks_in_use() const { return pool_.blocks_in_use(); }
   int size() const { return static_cast<int>(loans_.size()); }
   // The loan whose memory or guard page holds `address`, or null.
   const Loan* find(uintptr_t address) const;

@@ -8,6 +8,8 @@
 
 #include "harness/exec/arguments.h"
 #include "harness/exec/sanitizer.h"
+#include "harness/support/hash.h"
+#include "harness/support/text.h"
 
 namespace bindsan {
 namespace {
@@ -109,8 +111,8 @@ int ResultReader::read_callback_argument(Record& arguments, size_t index) {
 
 void ResultReader::read_value(const Output& output, const Type& type, const void* place) {
   if (output.is_prefilled && is_unwritten(type, place)) {
-    host_.accuse(kinds::kUnwrittenOutput, function_, "succeeds without writing its output '{}'",
-                 output.param.name);
+    host_.accuse(kinds::kUnwrittenOutput, function_, output.param,
+                 "succeeds without writing its output '{}'", output.param.name);
     return;
   }
   const Output beyond{.record = output.record, .param = output.param};
@@ -185,6 +187,11 @@ void ResultReader::read_elements(const Output& output, const Type& array, const 
   const Type& element = array.element();
   const size_t size = output.record.element_size(array).value_or(0);
   touch(elements, count * size);
+  if (array.dtype_param != kNone && trace_ != nullptr && host_.compares_results) {
+    trace_->data += fmt::format(
+        "{} #{:08x}", counted(count * size, "byte"),
+        static_cast<uint32_t>(hash_text({reinterpret_cast<const char*>(elements), count * size})));
+  }
   const bool is_plain_data = element.kind < Kind::Handle && !output.is_prefilled;
   if (array.dtype_param != kNone || (is_plain_data && trace_ == nullptr)) return;
   for (size_t i = 0; i < count; ++i) read_value(output, element, elements + (i * size));

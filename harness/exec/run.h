@@ -9,14 +9,9 @@
 
 #include "harness/exec/error_text.h"
 #include "harness/finding/fault.h"
+#include "harness/program/trace.h"
 
 namespace bindsan {
-
-enum class Outcome : uint8_t {
-  Skipped,  // A correct host could not make the call: a handle is absent, or a length is absurd.
-  Ok,
-  Error,
-};
 
 struct CallRecord {
   int function = kNone;
@@ -33,14 +28,17 @@ struct Feature {
   int call = 0;
 };
 
-// What a call gave back, apart from handles, in the order of its outputs.
-struct CallTrace {
-  Outcome outcome = Outcome::Skipped;
-  std::string error;
-  std::vector<double> numbers;
-  std::vector<std::string> strings;
-  size_t handles = 0;
+// Which fresh memory gets other bytes than usual. Allocations are counted over a whole run.
+struct Fill {
+  uint32_t altered_allocations = 0;  // So many of the first.
+  bool alters_stack = false;
+  uint32_t traced_allocation = 0;  // If positive, Filled says where that one is made.
+};
+
+struct Filled {
   uint32_t allocations = 0;
+  int traced_call = kNone;
+  Stack traced_stack;
 };
 
 struct CallError {
@@ -54,6 +52,7 @@ struct Run {
   std::vector<CallRecord> calls;
   std::vector<Feature> features;
   std::vector<CallTrace> trace;  // Of the program's calls, if diagnosing.
+  Filled filled;                 // If there is a Fill.
   CallError latest_error;
   std::optional<Fault> fault;
   bool is_abandoned = false;     // A correct host could not have gone on.
@@ -66,6 +65,7 @@ struct Position {
   std::atomic<uint64_t> calls_started;
   std::atomic<int> call;       // As in Fault.
   std::atomic<int> function;   // kNone outside a program.
+  std::atomic<int> latest;     // The function of the latest call, of any program.
   std::atomic<int> finalized;  // The latest function that the finalizer thread has called.
 };
 

@@ -74,6 +74,14 @@ void Runtime::reset() const {
   if (plugin_.reset != nullptr) plugin_.reset();
 }
 
+void Runtime::describe_next_tensor() const {
+  if (plugin_.describe_next_tensor != nullptr) plugin_.describe_next_tensor();
+}
+
+std::string Runtime::take_description() const {
+  return plugin_.take_description != nullptr ? plugin_.take_description() : "";
+}
+
 std::string Runtime::sample(const std::string& name, const fs::path& scratch) const {
   const fs::path path = scratch / "sample";
   if (plugin_.write_sample == nullptr || !plugin_.write_sample(name.c_str(), path.c_str())) {

@@ -23,6 +23,10 @@ class Runtime {
   // Throws InputError if there is no such sample.
   std::string sample(const std::string& name, const fs::path& scratch) const;
 
+  // As in BindsanRuntime.
+  void describe_next_tensor() const;
+  std::string take_description() const;
+
   // Whether the address is one of the stand-in device.
   bool hides(uintptr_t address) const;
 

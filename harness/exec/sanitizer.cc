@@ -17,7 +17,9 @@ namespace bindsan::sanitizer {
 
 [[gnu::weak]] void watch_heap(AllocationHook /*on_allocation*/, ReleaseHook /*on_release*/) {}
 
-[[gnu::weak]] void record_heap_stacks(bool /*records*/) {}
+[[gnu::weak]] bool record_heap_stacks(bool /*records*/) { return false; }
+
+[[gnu::weak]] bool use_fake_stack(bool /*uses*/) { return false; }
 
 [[gnu::weak]] std::vector<void*> allocation_stack(const void* /*memory*/) { return {}; }
 

@@ -15,6 +15,9 @@ void unpoison(const void* memory, size_t size);
 // Instrumented functions may keep their variables on a second stack.
 bool is_on_fake_stack(void* address);
 
+// Whether they do from now on. Returns whether they did.
+bool use_fake_stack(bool uses);
+
 size_t allocated_bytes();
 
 // Has the hooks called for every malloc and free from now on.
@@ -23,8 +26,8 @@ using ReleaseHook = void (*)(const volatile void* memory);
 void watch_heap(AllocationHook on_allocation, ReleaseHook on_release);
 
 // Whether each malloc and free keeps its stack, as it does at first. That takes a tenth of a
-// search.
-void record_heap_stacks(bool records);
+// search. Returns whether they did.
+bool record_heap_stacks(bool records);
 
 // The return addresses at which a heap block was allocated, if they are known.
 std::vector<void*> allocation_stack(const void* memory);

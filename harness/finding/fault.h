@@ -1,4 +1,4 @@
-// What went wrong in one run of a program. docs/findings.md explains each kind.
+// What went wrong in one run of a program, as the executor or a sanitizer tells it.
 #pragma once
 
 #include <cstdint>
@@ -6,63 +6,15 @@
 #include <vector>
 
 #include "harness/api/model.h"
+#include "harness/finding/kinds.h"
 
 namespace bindsan {
 
-// These strings are part of finding ids, and so never change.
-namespace kinds {
-constexpr const char* kAbort = "abort";
-constexpr const char* kAllocatorMismatch = "allocator-mismatch";
-constexpr const char* kArithmeticFault = "arithmetic-fault";
-constexpr const char* kBorrowedHandle = "borrowed-handle";
-constexpr const char* kBufferOverflow = "buffer-overflow";
-constexpr const char* kClosedDescriptor = "closed-descriptor";
-constexpr const char* kCorruptTensor = "corrupt-tensor";
-constexpr const char* kCorruptTensorOnError = "corrupt-tensor-on-error";
-constexpr const char* kDanglingStackReference = "dangling-stack-reference";
-constexpr const char* kDataRace = "data-race";
-constexpr const char* kDeleterMissed = "deleter-missed";
-constexpr const char* kDeleterRepeated = "deleter-repeated";
-constexpr const char* kDeviceFault = "device-fault";
-constexpr const char* kDevicePointerOnHost = "device-pointer-on-host";
-constexpr const char* kDoubleFree = "double-free";
-constexpr const char* kDoubleOwnership = "double-ownership";
-constexpr const char* kExceptionEscape = "exception-escape";
-constexpr const char* kExit = "exit";
-constexpr const char* kGarbageLength = "garbage-length";
-constexpr const char* kHang = "hang";
-constexpr const char* kInvalidAccess = "invalid-access";
-constexpr const char* kInvalidFree = "invalid-free";
-constexpr const char* kKeptArgument = "kept-argument";
-constexpr const char* kLateCallback = "late-callback";
-constexpr const char* kLeak = "leak";
-constexpr const char* kLeakOnError = "leak-on-error";
-constexpr const char* kMemoryExhaustion = "memory-exhaustion";
-constexpr const char* kNullDereference = "null-dereference";
-constexpr const char* kSharedErrorState = "shared-error-state";
-constexpr const char* kStackOverflow = "stack-overflow";
-constexpr const char* kUndefinedBehaviour = "undefined-behaviour";
-constexpr const char* kUnwrittenOutput = "unwritten-output";
-constexpr const char* kUseAfterFree = "use-after-free";
-}  // namespace kinds
-
-// Which of these an access out of bounds becomes depends on what happens to lie there.
-inline bool is_stray_access(std::string_view kind) {
-  return kind == kinds::kBufferOverflow || kind == kinds::kInvalidAccess ||
-         kind == kinds::kNullDereference;
-}
-
-inline bool is_corruption(std::string_view kind) { return kind.starts_with(kinds::kCorruptTensor); }
-
-inline bool is_leak(std::string_view kind) { return kind.starts_with(kinds::kLeak); }
-
-// Past this, a process is stopped.
-constexpr size_t kMostMebibytes = 1024;
-
-// The supervisor has stopped the call, wherever it happened to be.
-inline bool is_excess(std::string_view kind) {
-  return kind == kinds::kHang || kind == kinds::kMemoryExhaustion;
-}
+// By default, a process is stopped past these.
+struct Limits {
+  double call_seconds = 3;
+  size_t mebibytes = 1024;
+};
 
 struct Frame {
   std::string module;
@@ -71,10 +23,11 @@ struct Frame {
   std::string symbol;
   std::string file;
   uint32_t line = 0;
+  uint32_t column = 0;
 };
 
 struct Stack {
-  std::string title;  // What happened there: "crashed", "thrown", "freed", "allocated".
+  std::string title;  // What happened there: "crashed", "thrown", "freed", "allocated", "started".
   std::vector<Frame> frames;
   std::string thread;  // Only for the stacks of a watched host.
 };
@@ -92,6 +45,13 @@ struct Fault {
   // The host's memory or callback was mistreated, which the runtime cannot be blamed for.
   bool breaks_contract = false;
   Memory memory = Memory::Other;
+  std::string detail;  // The type of an exception, or the name of an argument.
+  std::vector<std::string>
+      handlers;  // The types that were to be caught where an exception was not.
+  bool is_write = false;
+  // It came on a thread of the library's own, or between calls, so `function` is only the latest.
+  bool is_in_background = false;
+  std::string report;  // All that the sanitizer and the library printed.
 };
 
 }  // namespace bindsan

@@ -9,12 +9,6 @@ constexpr uint64_t kSlowMicroseconds = 1000;
 constexpr uint64_t kCrashMicroseconds = 25'000;
 constexpr uint32_t kMostDoublings = 5;
 
-// A program takes about 200 us, so this keeps the loss to a fifth of the time if one function in
-// twenty-five is costly.
-uint64_t rest_for(uint64_t microseconds, size_t function_count) {
-  return microseconds * function_count / 1000;
-}
-
 }  // namespace
 
 void FunctionExperience::note_accepted(std::span<const int64_t> shape, const Dtype& dtype) {
@@ -28,6 +22,20 @@ void FunctionExperience::note_accepted(std::span<const int64_t> shape, const Dty
   accepted[accepted_count++ % accepted.size()] = tensor;
 }
 
+// A program takes about 200 us, so this keeps the loss to a fifth of the time if one function in
+// twenty-five is costly. Among a few favourites, each has its turn much sooner.
+uint64_t Experience::rest_for(int function, uint64_t microseconds, size_t function_count) const {
+  const bool is_favourite = function != kNone && functions[function].is_favourite;
+  return microseconds * (is_favourite ? favourite_count.load() : function_count) / 1000;
+}
+
+void Experience::add_favourite(int function) {
+  if (functions[function].is_favourite.exchange(true)) return;
+  functions[function].rests_until = 0;
+  favourites[favourite_count] = function;
+  ++favourite_count;
+}
+
 void Experience::note_run(const Run& run, size_t function_count) {
   for (const CallRecord& call : run.calls) {
     if (call.outcome == Outcome::Skipped) continue;
@@ -39,8 +47,9 @@ void Experience::note_run(const Run& run, size_t function_count) {
       function.allocations.store(call.allocations, std::memory_order_relaxed);
     }
     if (call.microseconds > kSlowMicroseconds) {
-      function.rests_until = std::max(function.rests_until.load(),
-                                      programs + rest_for(call.microseconds, function_count));
+      function.rests_until =
+          std::max(function.rests_until.load(),
+                   programs + rest_for(call.function, call.microseconds, function_count));
     }
   }
   const CallError& error = run.latest_error;
@@ -53,7 +62,8 @@ void Experience::note_run(const Run& run, size_t function_count) {
 void Experience::note_crash(int function, bool out_of_memory, size_t function_count) {
   FunctionExperience& crashed = functions[function];
   ++crashed.calls;
-  const uint64_t rest = rest_for(kCrashMicroseconds, function_count);
+  const uint64_t rest =
+      rest_for(out_of_memory ? kNone : function, kCrashMicroseconds, function_count);
   if (out_of_memory) {
     // Any function may crash then, and is sound otherwise.
     failing_allocations_rest_until = programs + (rest / 10);

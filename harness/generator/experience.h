@@ -30,6 +30,7 @@ struct FunctionExperience {
   std::atomic<uint64_t> next_follow_up;  // A number of successes.
   std::atomic<uint64_t> rests_until;     // A number of programs.
   std::atomic<uint32_t> crashes;
+  std::atomic<bool> is_favourite;
   // Of its latest success.
   std::atomic<uint32_t> allocations;
   std::atomic<uint32_t> listed_handles;
@@ -46,6 +47,8 @@ struct Experience {
   void note_run(const Run& run, size_t function_count);
   // A process was lost in this function. The rest doubles each time.
   void note_crash(int function, bool out_of_memory, size_t function_count);
+  // Most programs are then built around the favourites. For one thread at a time.
+  void add_favourite(int function);
 
   bool is_resting(int function) const { return functions[function].rests_until > programs; }
   bool allows_failing_allocations() const { return failing_allocations_rest_until <= programs; }
@@ -53,6 +56,11 @@ struct Experience {
   std::atomic<uint64_t> programs;
   std::atomic<uint64_t> failing_allocations_rest_until;
   std::array<FunctionExperience, kMostFunctions> functions;
+  std::atomic<size_t> favourite_count;
+  std::array<int, kMostFunctions> favourites;
+
+ private:
+  uint64_t rest_for(int function, uint64_t microseconds, size_t function_count) const;
 };
 
 }  // namespace bindsan

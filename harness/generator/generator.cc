@@ -34,8 +34,12 @@ int Generator::choose_function() {
   constexpr int kMostDraws = 100;
   int extra_draws = random_.percent(25) ? 8 : 0;
   int function = kNone;
+  const size_t favourites = experience_.favourite_count;
+  // The others get a share, since a change may reach further than its code shows.
+  const int draws_of_favourites = favourites > 0 && random_.percent(95) ? kMostDraws / 2 : 0;
   for (int i = 0; i < kMostDraws; ++i) {
-    function = random_.pick(catalogue_.callable);
+    function = i < draws_of_favourites ? experience_.favourites[random_.below(favourites)]
+                                       : random_.pick(catalogue_.callable);
     if (experience_.is_resting(function)) continue;
     if (experience_.functions[function].successes == 0 || extra_draws-- == 0) break;
   }

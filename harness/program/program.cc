@@ -57,19 +57,15 @@ void renumber(const Api& api, Program& program) {
   }
 }
 
-Program repeated(const Api& api, const Program& program, size_t times) {
-  Program result;
-  const int variables = variable_count(program);
-  for (int offset = 0; times-- > 0; offset += variables) {
-    for (const Call& original : program.calls) {
-      Call& call = result.calls.emplace_back(original);
-      for (int& variable : call.results) variable += variable == kNone ? 0 : offset;
-      walk_arguments(api, call, [&](const Type& /*type*/, Value& value) {
-        if (value.tag == Value::Tag::Variable) value.integer += offset;
-      });
-    }
+void append(const Api& api, Program& program, Program more) {
+  const int offset = variable_count(program);
+  for (Call& call : more.calls) {
+    for (int& variable : call.results) variable += variable == kNone ? 0 : offset;
+    walk_arguments(api, call, [&](const Type& /*type*/, Value& value) {
+      if (value.tag == Value::Tag::Variable) value.integer += offset;
+    });
+    program.calls.push_back(std::move(call));
   }
-  return result;
 }
 
 Program slice(const Api& api, const Program& program, size_t call) {
@@ -105,6 +101,19 @@ Device device_used_by(const Api& api, const Program& program) {
 bool fails_an_allocation(const Program& program) {
   return std::ranges::any_of(program.calls,
                              [](const Call& call) { return call.failing_allocation > 0; });
+}
+
+bool has_extreme_integer(const Api& api, const Program& program) {
+  constexpr int64_t kExtreme = int64_t{1} << 30;
+  bool found = false;
+  for (const Call& call : program.calls) {
+    walk_arguments(api, call, [&](const Type& type, const Value& value) {
+      const bool is_extreme = value.integer >= kExtreme || value.integer <= -kExtreme;
+      found = found || (type.kind == Kind::Int && is_extreme &&
+                        std::ranges::count(type.hints, Literal(value.integer)) == 0);
+    });
+  }
+  return found;
 }
 
 bool has_large_number(const Api& api, const Program& program) {

@@ -98,8 +98,8 @@ Call call_on(const Api& api, int function, int variable);
 // Numbers the variables from zero in the order of their definition.
 void renumber(const Api& api, Program& program);
 
-// The calls so many times over, each time with variables of their own.
-Program repeated(const Api& api, const Program& program, size_t times);
+// The added calls get variables of their own.
+void append(const Api& api, Program& program, Program more);
 
 // The calls that `call` needs: those that make or touch its handles, their own such calls, and
 // itself.
@@ -115,5 +115,8 @@ bool fails_an_allocation(const Program& program);
 
 // Whether any number in the program is so large that a slow call is no surprise.
 bool has_large_number(const Api& api, const Program& program);
+
+// Whether it has an integer that no ordinary size or index comes near.
+bool has_extreme_integer(const Api& api, const Program& program);
 
 }  // namespace bindsan

@@ -11,6 +11,7 @@
 namespace bindsan {
 
 constexpr std::string_view kProgramExtension = ".bsan";
+constexpr std::string_view kVersionLine = "bindsan 1\n";
 constexpr size_t kLargestProgram = size_t{1} << 20;  // Bytes of text.
 constexpr size_t kMostVariables = 2000;
 

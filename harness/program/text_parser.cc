@@ -79,7 +79,7 @@ class Parser {
   std::string_view peek_word() {
     skip_space();
     return {rest_.begin(), std::ranges::find_if_not(rest_, [](unsigned char c) {
-              return std::isalnum(c) != 0 || c == '_';
+              return std::isalnum(c) != 0 || c == '_' || c == '$' || c >= 0x80;
             })};
   }
 
@@ -105,13 +105,24 @@ class Parser {
     return result;
   }
 
+  // A function may have the name of a modifier. Its call is then all that is left of the line.
+  bool accept_modifier(std::string_view name) {
+    if (peek_word() != name) return false;
+    const std::string_view after = trim(first_line(rest_.substr(name.size())));
+    if (api_.find_function(name) == kNone || !after.starts_with('(')) return accept(name);
+    const size_t close = after.find_first_not_of("(0123456789 ");
+    if (name != "oom" || close == std::string_view::npos || after[close] != ')') return false;
+    const std::string_view next = trim(after.substr(close + 1));
+    return !next.empty() && !next.starts_with('#') && accept(name);
+  }
+
   void modifiers(Call& call) {
     for (;;) {
-      if (accept_word("misuse")) {
+      if (accept_modifier("misuse")) {
         call.misuse = true;
-      } else if (accept_word("finalizer")) {
+      } else if (accept_modifier("finalizer")) {
         call.on_finalizer = true;
-      } else if (accept_word("oom")) {
+      } else if (accept_modifier("oom")) {
         expect("(");
         call.failing_allocation = number<uint32_t>();
         expect(")");
@@ -212,7 +223,7 @@ class Parser {
   }
 
   Value code(const CodeSet& set) {
-    const std::string_view name = word();
+    const std::string_view name = accept(R"("null")") ? "null" : word();
     const int index = index_by_name(set.codes, name);
     if (index == kNone)
       fail("'{}' is no {}: {}", name, set.name, fmt::join(names_of(set.codes), ", "));
@@ -235,7 +246,7 @@ class Parser {
   }
 
   Value value(const Type& type) {
-    if (accept_word("null")) return {};
+    if (type.kind != Kind::Code && accept_word("null")) return {};
     switch (type.kind) {
       case Kind::Bool:
         if (accept_word("true")) return Value::of_int(1);

@@ -93,6 +93,11 @@ class Writer {
     text_ += '"';
   }
 
+  void write_code(const std::string& name) {
+    if (name == "null") return write_string(name);
+    text_ += name;
+  }
+
   void write_items(const Type& type, const List<Value>& items, char open, char close) {
     text_ += open;
     for (const Value& item : items) {
@@ -115,7 +120,7 @@ class Writer {
         fmt::format_to(std::back_inserter(text_), "{}", value.real);
         break;
       case Kind::Code:
-        text_ += api_.code_sets[type.codes].codes[value.integer].name;
+        write_code(api_.code_sets[type.codes].codes[value.integer].name);
         break;
       case Kind::Handle:
         write_variable(value.variable());
@@ -155,7 +160,7 @@ class Writer {
 }  // namespace
 
 std::string format_program(const Api& api, const Program& program) {
-  return Writer(api, "bindsan 1\n").write(program);
+  return Writer(api, std::string(kVersionLine)).write(program);
 }
 
 std::string format_calls(const Api& api, const Program& program) {

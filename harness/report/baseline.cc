@@ -1,78 +1,67 @@
 #include "harness/report/baseline.h"
 
 #include <algorithm>
+#include <map>
 
-#include "harness/program/text.h"
+#include "harness/finding/acceptance.h"
 #include "harness/report/findings_json.h"
-#include "harness/support/error.h"
-#include "harness/triage/triage.h"
 
 namespace bindsan {
-namespace {
 
-bool contains(const std::vector<Finding>& findings, const Finding& wanted) {
-  return std::ranges::any_of(findings, [&](const Finding& f) { return f.is_same_bug(wanted); });
+std::vector<Observation> read_baseline(const fs::path& file) {
+  if (file.empty()) return {};
+  std::vector<Observation> accepted = read_report(file).observations;
+  std::erase_if(accepted,
+                [](const Observation& observation) { return observation.status == Status::Old; });
+  return accepted;
 }
 
-bool is_fixed(const Finding& finding, const Api& api, Triage& triage, Worker& worker) {
-  constexpr int kAttemptsIfUnsteady = 30;
-  const int function = index_by_name(api.functions, finding.function);
-  if (function == kNone) return true;
-  if (!api.functions[function].is_aimed) return false;
-  Program program;
-  try {
-    program = parse_program(api, finding.program);
-  } catch (const InputError&) {
-    return false;
+std::vector<Observation> accept_by_name(const std::vector<Observation>& accepted,
+                                        std::vector<Observation>& observations) {
+  std::vector<Observation> unmet;
+  for (const Observation& stored : accepted) {
+    bool is_met = false;
+    for (Observation& observation : observations) {
+      if (!is_same_by_name(stored, observation)) continue;
+      observation.status = Status::Accepted;
+      is_met = true;
+    }
+    if (!is_met) unmet.push_back(stored);
   }
-  if (device_used_by(api, program) != finding.device) return false;
-  for (int i = finding.reproductions < finding.attempts ? kAttemptsIfUnsteady : 1; i > 0; --i) {
-    const Triage::Replay replay = triage.replay(worker, program);
-    if (replay.finding || replay.execution.is_fatal) return false;
-  }
-  return true;
-}
-
-}  // namespace
-
-Baseline::Baseline(const fs::path& file) {
-  if (!file.empty()) accepted_ = read_report(file).findings;
-}
-
-std::vector<std::string> Baseline::programs() const {
-  std::vector<std::string> texts;
-  for (const Finding& finding : accepted_) {
-    if (!finding.program.empty()) texts.push_back(finding.program);
-  }
-  return texts;
-}
-
-std::vector<Finding> Baseline::mark(std::vector<Finding>& findings) const {
-  for (Finding& finding : findings) finding.is_accepted = contains(accepted_, finding);
-  std::vector<Finding> unseen = accepted_;
-  std::erase_if(unseen, [&](const Finding& accepted) { return contains(findings, accepted); });
-  return unseen;
-}
-
-std::vector<Finding> fixed_among(const std::vector<Finding>& unseen, const PreparedTarget& target) {
-  if (unseen.empty()) return {};
-  Worker worker(target);
-  Triage triage(target);
-  std::vector<Finding> fixed = unseen;
-  std::erase_if(fixed, [&](const Finding& finding) {
-    return finding.program.empty() || !is_fixed(finding, target.api(), triage, worker);
-  });
-  return fixed;
+  return unmet;
 }
 
 size_t accept_findings(const Report& report, const fs::path& file) {
-  std::vector<Finding> accepted;
-  if (fs::exists(file)) accepted = read_report(file).findings;
-  std::erase_if(accepted, [&](const Finding& finding) { return contains(report.fixed, finding); });
-  for (const Finding& finding : report.findings) add_or_join(accepted, finding);
-  sort_findings(accepted);
-  write_file(file, baseline_json(accepted).dump(1) + "\n");
-  return accepted.size();
+  std::map<std::string, Observation> accepted;  // By id.
+  for (Observation& stored : read_baseline(fs::exists(file) ? file : ""))
+    accepted[stored.id] = std::move(stored);
+  for (const Observation& gone : report.fixed) accepted.erase(gone.id);
+  // Each stands for one observation at most, since two may differ only in their lines.
+  std::set<std::string> matched;
+  for (Observation observation : report.observations) {
+    if (observation.status == Status::Old) continue;
+    const auto earlier = std::ranges::find_if(accepted, [&](const auto& entry) {
+      const auto& [id, stored] = entry;
+      return stored.function == observation.function && !matched.contains(id) &&
+             ((observation.status == Status::Accepted && id == observation.id) ||
+              is_same_by_name(stored, observation));
+    });
+    if (earlier != accepted.end()) {
+      observation.id = earlier->first;
+      observation.other_ids.merge(earlier->second.other_ids);
+      observation.other_functions.merge(earlier->second.other_functions);
+    } else {
+      observation.id =
+          unique_id(observation, [&](const std::string& id) { return !accepted.contains(id); });
+    }
+    matched.insert(observation.id);
+    accepted[observation.id] = observation;
+  }
+  std::vector<Observation> in_order;
+  for (auto& [id, observation] : accepted) in_order.push_back(std::move(observation));
+  std::ranges::stable_sort(in_order, {}, &Observation::function);
+  write_file(file, baseline_json(in_order).dump(1) + "\n");
+  return in_order.size();
 }
 
 }  // namespace bindsan

@@ -1,8 +1,11 @@
 #include "harness/report/findings_json.h"
 
+#include <ranges>
+
+#include "harness/finding/finding.h"
 #include "harness/report/output_folder.h"
 #include "harness/support/error.h"
-#include "harness/triage/diagnosis.h"
+#include "harness/support/text.h"
 
 namespace bindsan {
 
@@ -11,9 +14,10 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Blame, {{Blame::Binding, name_of(Blame::Binding)},
                                      {Blame::Host, name_of(Blame::Host)}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Progress, seconds, calls, functions_ok, findings)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Stats, seconds, programs, calls, calls_ok,
-                                                functions_total, functions_called, functions_ok,
-                                                crashes, unconfirmed, corpus, succeeded,
-                                                never_succeeded, commonest_errors, timeline)
+                                                functions_total, functions_skipped,
+                                                functions_called, functions_ok, crashes,
+                                                unconfirmed, corpus, succeeded, never_succeeded,
+                                                commonest_errors, changed, shortfall, timeline)
 
 namespace {
 
@@ -45,65 +49,125 @@ Stack read_stack(const Json& json) {
   return stack;
 }
 
-Json identity_json(const Finding& finding) {
-  return {{"id", finding.id},
-          {"kind", finding.kind},
-          {"function", finding.function},
-          {"blame", finding.blame},
-          {"device", name_of(finding.device)},
-          {"other_ids", finding.other_ids},
-          {"reproductions", finding.reproductions},
-          {"attempts", finding.attempts},
-          {"program_text", finding.program}};
-}
-
-Json finding_json(const Finding& finding) {
-  Json stacks = Json::array();
-  for (const Stack& stack : finding.stacks) stacks.push_back(stack_json(stack));
-  const FindingFiles files(finding);
-  Json json = identity_json(finding);
-  json.update({{"summary", finding.summary},
-               {"accepted", finding.is_accepted},
-               {"program", finding.program.empty() ? "" : files.program},
-               {"reproducer", finding.reproducer.empty() ? "" : files.reproducer},
-               {"test", finding.test_case.empty() ? "" : files.test_case},
-               {"file", finding.file},
-               {"line", finding.line},
-               {"other_functions", finding.other_functions},
-               {"handles", finding.handles},
-               {"stacks", stacks}});
+// What holds from one build to the next.
+Json identity_json(const Observation& observation) {
+  Json json = {{"id", observation.id},
+               {"kind", observation.kind},
+               {"function", observation.function},
+               {"blame", observation.blame},
+               {"device", name_of(observation.device)},
+               {"other_ids", observation.other_ids},
+               {"other_functions", observation.other_functions},
+               {"reproductions", observation.reproductions},
+               {"attempts", observation.attempts},
+               {"program_text", observation.program}};
+  if (!observation.is_located) return json;
+  json.update({{"route", observation.route}, {"source", observation.source}});
+  for (const auto& [name, text] : {std::pair("detail", &observation.detail),
+                                   {"inner", &observation.inner},
+                                   {"value", &observation.value},
+                                   {"base_value", &observation.base_value}}) {
+    if (!text->empty()) json[name] = *text;
+  }
+  if (observation.out_of_memory) json["out_of_memory"] = true;
+  if (observation.leak_sites > 0) json["leak_sites"] = observation.leak_sites;
   return json;
 }
 
-Finding read_finding(const Json& json) {
-  using Names = std::set<std::string>;
-  Finding finding{.id = json.at("id"),
-                  .kind = json.at("kind"),
-                  .function = json.at("function"),
-                  .blame = json.value("blame", Blame::Binding),
-                  .summary = json.value("summary", ""),
-                  .file = json.value("file", ""),
-                  .line = json.value("line", 0U),
-                  .program = json.value("program_text", ""),
-                  .handles = json.value("handles", ""),
-                  .device = device_named(json.value("device", "cpu")),
-                  .reproductions = json.value("reproductions", 1U),
-                  .attempts = json.value("attempts", 1U),
-                  .other_functions = json.value("other_functions", Names()),
-                  .other_ids = json.value("other_ids", Names())};
-  // It becomes the name of files.
-  if (finding.id.empty() || finding.id.find_first_not_of("0123456789abcdef") != std::string::npos) {
-    throw InputError("'{}' is not the id of a finding", finding.id);
-  }
-  for (const Json& stack : json.value("stacks", Json::array())) {
-    finding.stacks.push_back(read_stack(stack));
-  }
-  return finding;
+Json observation_json(const Observation& observation) {
+  Json stacks = Json::array();
+  for (const Stack& stack : observation.stacks) stacks.push_back(stack_json(stack));
+  Json json = identity_json(observation);
+  json.update({{"severity", name_of(observation.severity())},
+               {"summary", observation.summary},
+               {"fix", observation.advice()},
+               {"accepted", observation.status == Status::Accepted},
+               {"file", observation.file},
+               {"line", observation.line},
+               {"source", observation.source},
+               {"times_seen", observation.times_seen},
+               {"place", observation.place},
+               {"cause", observation.cause},
+               {"site", observation.site},
+               {"early_deleter", observation.is_early_deleter},
+               {"handles", observation.handles},
+               {"stacks", stacks}});
+  for (const Attachment& attachment : kAttachments)
+    json[attachment.field] =
+        attachment.is_saved_for(observation) ? attachment.path_for(observation) : "";
+  return json;
 }
 
-Json list_json(const std::vector<Finding>& findings, Json (*convert)(const Finding&)) {
+Json finding_json(const Finding& finding) {
+  Json json = observation_json(finding.lead());
+  Json others = Json::array();
+  std::set<std::string> ids = finding.lead().other_ids;
+  for (const Observation* other : finding.observations | std::views::drop(1)) {
+    others.push_back(observation_json(*other));
+    ids.insert(other->id);
+  }
+  json.update(
+      {{"other_ids", ids}, {"other_functions", finding.other_functions()}, {"others", others}});
+  return json;
+}
+
+Observation read_observation(const Json& json, bool is_old) {
+  using Names = std::set<std::string>;
+  const std::string severity = json.value("severity", "");
+  Observation observation{.id = json.at("id"),
+                          .kind = json.at("kind"),
+                          .function = json.at("function"),
+                          .blame = json.value("blame", Blame::Binding),
+                          .summary = json.value("summary", ""),
+                          .file = json.value("file", ""),
+                          .line = json.value("line", 0U),
+                          .source = json.value("source", ""),
+                          .program = json.value("program_text", ""),
+                          .handles = json.value("handles", ""),
+                          .device = device_named(json.value("device", "cpu")),
+                          .reproductions = json.value("reproductions", 1U),
+                          .attempts = json.value("attempts", 1U),
+                          .times_seen = json.value("times_seen", uint64_t{1}),
+                          .status = json.value("accepted", false) ? Status::Accepted : Status::New,
+                          .detail = json.value("detail", ""),
+                          .place = json.value("place", ""),
+                          .inner = json.value("inner", ""),
+                          .out_of_memory = json.value("out_of_memory", false),
+                          .is_located = json.contains("route"),
+                          .route = json.value("route", ""),
+                          .leak_sites = json.value("leak_sites", 0U),
+                          .value = json.value("value", ""),
+                          .base_value = json.value("base_value", ""),
+                          .cause = json.value("cause", ""),
+                          .site = json.value("site", ""),
+                          .fix = json.value("fix", ""),
+                          .is_write = severity == name_of(Severity::High),
+                          .is_farfetched = severity == name_of(Severity::Low),
+                          .is_early_deleter = json.value("early_deleter", false),
+                          .other_functions = json.value("other_functions", Names()),
+                          .other_ids = json.value("other_ids", Names())};
+  if (is_old) observation.status = Status::Old;
+  if (!is_id(observation.id)) throw InputError("'{}' is not the id of a finding", observation.id);
+  for (const Json& stack : json.value("stacks", Json::array()))
+    observation.stacks.push_back(read_stack(stack));
+  return observation;
+}
+
+void read_findings(const Json& findings, bool are_old, std::vector<Observation>& observations) {
+  for (const Json& finding : findings) {
+    const size_t lead = observations.size();
+    observations.push_back(read_observation(finding, are_old));
+    for (const Json& json : finding.value("others", Json::array())) {
+      observations.push_back(read_observation(json, are_old));
+      observations[lead].other_ids.erase(observations.back().id);
+      observations[lead].other_functions.erase(observations.back().function);
+    }
+  }
+}
+
+Json identities_json(const std::vector<Observation>& observations) {
   Json list = Json::array();
-  for (const Finding& finding : findings) list.push_back(convert(finding));
+  for (const Observation& observation : observations) list.push_back(identity_json(observation));
   return list;
 }
 
@@ -114,14 +178,20 @@ Json as_utf8(const Json& json) {
 }  // namespace
 
 Json report_json(const Report& report) {
+  Json findings = Json::array();
+  Json old = Json::array();
+  for (const Finding& finding : findings_of(report.observations))
+    (finding.lead().status == Status::Old ? old : findings).push_back(finding_json(finding));
   return as_utf8({{"version", kFindingsVersion},
-                  {"findings", list_json(report.findings, finding_json)},
-                  {"fixed", list_json(report.fixed, identity_json)},
+                  {"command", report.command},
+                  {"findings", findings},
+                  {"old", old},
+                  {"fixed", identities_json(report.fixed)},
                   {"stats", report.stats}});
 }
 
-Json baseline_json(const std::vector<Finding>& findings) {
-  return as_utf8({{"version", kFindingsVersion}, {"findings", list_json(findings, identity_json)}});
+Json baseline_json(const std::vector<Observation>& observations) {
+  return as_utf8({{"version", kFindingsVersion}, {"findings", identities_json(observations)}});
 }
 
 Report read_report(const fs::path& file) {
@@ -131,11 +201,12 @@ Report read_report(const fs::path& file) {
                        kFindingsVersion);
     }
     Report report{.stats = json.value("stats", Stats())};
-    for (const Json& finding : json.at("findings"))
-      report.findings.push_back(read_finding(finding));
-    for (const Json& finding : json.value("fixed", Json::array())) {
-      report.fixed.push_back(read_finding(finding));
-    }
+    // Version 0.2.0 did not say, and only its campaigns have both a corpus and a timeline.
+    report.command = json.value(
+        "command", report.stats.timeline.empty() && report.stats.corpus == 0 ? "earlier" : "fuzz");
+    read_findings(json.at("findings"), /*are_old=*/false, report.observations);
+    read_findings(json.value("old", Json::array()), /*are_old=*/true, report.observations);
+    read_findings(json.value("fixed", Json::array()), /*are_old=*/false, report.fixed);
     return report;
   });
 }

@@ -10,9 +10,9 @@ namespace bindsan {
 Json report_json(const Report& report);
 
 // Without what differs from one machine or build to the next, so that it suits version control.
-Json baseline_json(const std::vector<Finding>& findings);
+Json baseline_json(const std::vector<Observation>& observations);
 
-// Either of the above. Findings come without their reproducers. Throws InputError.
+// Either of the above. Observations come without what has a file of its own. Throws InputError.
 Report read_report(const fs::path& file);
 
 }  // namespace bindsan

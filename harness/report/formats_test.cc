@@ -10,30 +10,29 @@ namespace bindsan {
 namespace {
 
 using testing::HasSubstr;
-using testing::Not;
 
 Report sample() {
   const Frame frame{.module = "libnn.so", .symbol = "helper", .file = "/usr/a.h", .line = 3};
-  return {.findings = {{.id = "a1",
-                        .kind = "leak",
-                        .function = "nn_add",
-                        .summary = "says </script><b> & \"[x](y)\" \x01\xff",
-                        .file = "/project/my src/nn.cc",
-                        .line = 7,
-                        .stacks = {{.title = "allocated", .frames = {frame}}},
-                        .program = "bindsan 1\nnn_add()\n"},
-                       {.id = "b2",
-                        .kind = "abort",
-                        .function = "nn_sum",
-                        .blame = Blame::Runtime,
-                        .is_accepted = true}},
+  return {.observations = {{.id = "a1",
+                            .kind = "leak",
+                            .function = "nn_add",
+                            .summary = "says </script><b> & \"[x](y)\" \x01\xff",
+                            .file = "/project/my src/nn.cc",
+                            .line = 7,
+                            .stacks = {{.title = "allocated", .frames = {frame}}},
+                            .program = "bindsan 1\nnn_add()\n"},
+                           {.id = "b2",
+                            .kind = "abort",
+                            .function = "nn_sum",
+                            .blame = Blame::Runtime,
+                            .status = Status::Accepted}},
           .stats = {.calls = 2, .calls_ok = 1, .never_succeeded = {"nn_sum"}},
           .fixed = {{.id = "c3", .kind = "hang", .function = "nn_load"}}};
 }
 
 TEST(ReportFormats, JsonIsReadBackWhole) {
   Report report = sample();
-  report.findings.pop_back();
+  report.observations.pop_back();
   const TemporaryFolder folder;
   write_file(folder.path() / "report", report_json(report).dump());
   EXPECT_EQ(report_json(read_report(folder.path() / "report")), report_json(report));
@@ -61,12 +60,13 @@ TEST(ReportFormats, JunitFailsOnlyForNewFindings) {
   EXPECT_EQ(suite.attribute("skipped").as_int(), 1);
   EXPECT_STREQ(suite.first_child().child("failure").attribute("message").value(),
                "says </script><b> & \"[x](y)\" \\x01\xEF\xBF\xBD");
-  EXPECT_THAT(format_junit(report_json({})), Not(HasSubstr("<testcase")));
+  // Some CI services take a report with no test for an error.
+  EXPECT_THAT(format_junit(report_json({})), HasSubstr("<testcase"));
 }
 
 TEST(ReportFormats, TerminalGetsNoControlCharacters) {
-  EXPECT_THAT(format_finding({.summary = "\x1b[2J \xc2\x9b"
-                                         "2J \r caf\xc3\xa9"}),
+  EXPECT_THAT(format_finding(Observation{.summary = "\x1b[2J \xc2\x9b"
+                                                    "2J \r caf\xc3\xa9"}),
               HasSubstr("\\x1b[2J \\xc2\\x9b2J \\x0d caf\xc3\xa9"));
 }
 

@@ -31,17 +31,26 @@ pugi::xml_node add_case(pugi::xml_node suite, const Json& finding) {
 std::string format_junit(const Json& report) {
   pugi::xml_document document;
   pugi::xml_node suite = document.append_child("testsuites").append_child("testsuite");
-  for (const Json& finding : report["findings"]) {
+  Json findings = report["findings"];
+  const size_t first_old = findings.size();
+  findings.insert(findings.end(), report["old"].begin(), report["old"].end());
+  for (size_t i = 0; i < findings.size(); ++i) {
+    const Json& finding = findings[i];
     pugi::xml_node test = add_case(suite, finding);
     test.append_attribute("file") = text_of(finding, "file");
     test.append_attribute("line") = finding.value("line", 0);
-    pugi::xml_node verdict = test.append_child(finding["accepted"] ? "skipped" : "failure");
+    pugi::xml_node verdict =
+        test.append_child(finding["accepted"] || i >= first_old ? "skipped" : "failure");
     verdict.append_attribute("message") = text_of(finding, "summary");
-    verdict.text() = text_of(finding, "program_text");
+    if (verdict.name() == std::string_view("failure"))
+      verdict.append_attribute("type") = text_of(finding, "severity");
+    verdict.text() = text_of(finding, "fix") + "\n\n" + text_of(finding, "program_text");
   }
   for (const Json& finding : report["fixed"]) add_case(suite, finding);
   // Some CI services take a report with no test for an error.
-  if (report["stats"]["calls_ok"] > 0) add_case(suite, "run", "calls of the binding succeed");
+  pugi::xml_node run = add_case(suite, "run", "the binding is tested");
+  if (const std::string shortfall = text_of(report["stats"], "shortfall"); !shortfall.empty())
+    run.append_child("failure").append_attribute("message") = shortfall;
 
   suite.append_attribute("name") = "bindsan";
   suite.append_attribute("tests") = suite.select_nodes("testcase").size();

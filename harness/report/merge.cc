@@ -1,9 +1,10 @@
 #include "harness/report/merge.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
-#include "harness/program/text.h"
-#include "harness/report/findings_json.h"
+#include "harness/finding/acceptance.h"
 
 namespace bindsan {
 namespace {
@@ -17,6 +18,8 @@ void add_stats(Stats& total, const Stats& shard) {
   total.crashes += shard.crashes;
   total.unconfirmed += shard.unconfirmed;
   total.functions_total = std::max(total.functions_total, shard.functions_total);
+  total.functions_skipped = std::max(total.functions_skipped, shard.functions_skipped);
+  total.changed.insert(shard.changed.begin(), shard.changed.end());
   total.succeeded.insert(shard.succeeded.begin(), shard.succeeded.end());
   total.never_succeeded.insert(shard.never_succeeded.begin(), shard.never_succeeded.end());
   total.commonest_errors.insert(shard.commonest_errors.begin(), shard.commonest_errors.end());
@@ -28,39 +31,60 @@ void add_stats(Stats& total, const Stats& shard) {
   total.functions_called = total.functions_ok + total.never_succeeded.size();
 }
 
-std::string read_if_there(const fs::path& file) { return fs::exists(file) ? read_file(file) : ""; }
+void add_observation(std::vector<Observation>& all, Observation observation,
+                     std::map<std::string, size_t>& places, std::set<std::string>& ids) {
+  const std::string key =
+      fmt::format("{}|{}", observation.is_located ? observation.key() : observation.id,
+                  observation.status == Status::Old);
+  const auto [place, is_new] = places.try_emplace(key, all.size());
+  if (!is_new) {
+    Observation& known = all[place->second];
+    known.times_seen += observation.times_seen;
+    known.status = std::min(known.status, observation.status);
+    known.other_functions.merge(observation.other_functions);
+    known.other_ids.merge(observation.other_ids);
+    return;
+  }
+  observation.change_id(
+      unique_id(observation, [&](const std::string& id) { return !ids.contains(id); }));
+  ids.insert(observation.id);
+  all.push_back(std::move(observation));
+}
 
 }  // namespace
 
-Report merge_shards(const std::vector<fs::path>& shards, const OutputFolder& out) {
+Report merge_reports(const std::vector<fs::path>& shards) {
   Report merged;
-  std::vector<Finding> fixed;
+  std::map<std::string, Observation> fixed;
+  std::map<std::string, size_t> places;
+  std::set<std::string> ids;
   std::set<fs::path> folders;
   for (const fs::path& shard : shards) {
-    Report report = read_report(shard / kReportFile);
+    Report report = read_results(shard);
     if (!folders.insert(fs::canonical(shard)).second) continue;
     add_stats(merged.stats, report.stats);
-    for (Finding& finding : report.findings) {
-      finding.reproducer = read_if_there(shard / FindingFiles(finding).reproducer);
-      finding.test_case = read_if_there(shard / FindingFiles(finding).test_case);
-      add_or_join(merged.findings, finding);
-    }
-    for (const Finding& finding : report.fixed) add_or_join(fixed, finding);
+    // It is enough that one of them has tested something.
+    if (folders.size() == 1 || report.stats.shortfall.empty())
+      merged.stats.shortfall = report.stats.shortfall;
+    for (Observation& observation : report.observations)
+      add_observation(merged.observations, std::move(observation), places, ids);
+    for (const Observation& gone : report.fixed) fixed.emplace(gone.id, gone);
   }
-  std::ranges::copy_if(fixed, std::back_inserter(merged.fixed), [&](const Finding& gone) {
-    return std::ranges::none_of(merged.findings,
-                                [&](const Finding& finding) { return finding.is_same_bug(gone); });
-  });
-  sort_findings(merged.findings);
-
-  for (const Finding& finding : merged.findings) out.save_finding(finding);
-  for (const fs::path& folder : folders) {
-    for (const fs::path& file : programs_in(folder / kCorpusFolder)) {
-      out.save_corpus_entry(read_file(file));
-    }
+  for (const auto& [id, gone] : fixed) {
+    const auto is_met = [&](const Observation& met) { return is_same_by_name(gone, met); };
+    if (std::ranges::none_of(merged.observations, is_met)) merged.fixed.push_back(gone);
   }
-  merged.stats.corpus = programs_in(out.path() / kCorpusFolder).size();
   return merged;
+}
+
+size_t merge_files(const std::vector<fs::path>& shards, const Report& merged,
+                   const OutputFolder& out) {
+  for (const Observation& observation : merged.observations) out.save_files(observation);
+  for (const fs::path& shard : shards) {
+    for (const fs::path& file : programs_in(shard / kCorpusFolder))
+      out.save_corpus_entry(read_file(file));
+  }
+  return programs_in(out.path() / kCorpusFolder).size();
 }
 
 }  // namespace bindsan

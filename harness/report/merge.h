@@ -6,8 +6,11 @@
 
 namespace bindsan {
 
-// Copies the corpora and findings of the output folders `shards` into `out`, which may be one of
-// them, and returns their joint report. Throws InputError.
-Report merge_shards(const std::vector<fs::path>& shards, const OutputFolder& out);
+// The observations of those output folders, and the sums of their counts. Throws InputError.
+Report merge_reports(const std::vector<fs::path>& shards);
+
+// Saves the files of the merged observations and all corpora. Returns the size of the corpus.
+size_t merge_files(const std::vector<fs::path>& shards, const Report& merged,
+                   const OutputFolder& out);
 
 }  // namespace bindsan

@@ -12,28 +12,85 @@
 
 namespace bindsan {
 
-constexpr const char* kReproducersFolder = "reproducers";
-constexpr const char* kTestsFolder = "tests";
-constexpr std::string_view kDeviceRemark = ", with --device ";
+namespace {
 
-FindingFiles::FindingFiles(const Finding& finding)
-    : program(fs::path(kFindingsFolder) / (finding.id + std::string(kProgramExtension))),
-      reproducer(fs::path(kReproducersFolder) / (finding.id + ".cc")),
-      test_case(fs::path(kTestsFolder) / (finding.id + "_test.cc")) {}
+constexpr std::string_view kDeviceRemark = ", with --device ";
+constexpr const char* kSarifFile = "findings.sarif";
+constexpr const char* kJunitFile = "junit.xml";
+// Whose reports may lie in a subfolder. The last is for those that do not say.
+constexpr std::array kCommands = {"fuzz", "merge", "replay", "check", "watch", "earlier"};
+
+void save_files_in(const fs::path& folder, const Observation& observation) {
+  for (const Attachment& attachment : kAttachments) {
+    if (!attachment.is_saved_for(observation)) continue;
+    std::string heading;
+    if (attachment.content == kProgramFile.content) {
+      const bool needs_device = observation.device != Device::Cpu;
+      heading = fmt::format("# {} in {}{}{}\n", observation.kind, observation.function,
+                            needs_device ? kDeviceRemark : "",
+                            needs_device ? name_of(observation.device) : "");
+    }
+    write_file(folder / attachment.path_for(observation),
+               heading + observation.*attachment.content);
+  }
+}
+
+}  // namespace
+
+bool Attachment::is_saved_for(const Observation& observation) const {
+  return !(observation.*content).empty() &&
+         (observation.attempts > 0 || content == kLogFile.content);
+}
+
+std::string Attachment::path_for(const Observation& observation) const {
+  return fmt::format("{}/{}{}", folder, observation.id, ending);
+}
 
 std::vector<fs::path> programs_in(const fs::path& folder) {
   return fs::is_directory(folder) ? list_files(folder, kProgramExtension) : std::vector<fs::path>();
 }
 
-Device device_of_saved_finding(std::string_view text) {
+Observation saved_observation(const fs::path& file) {
+  const std::string text = read_file(file, kLargestProgram);
   const std::string_view remark = first_line(text);
+  Observation observation{.id = is_id(file.stem().string()) ? file.stem() : ""};
   for (const std::string_view name : kDeviceNames) {
-    if (remark.ends_with(fmt::format("{}{}", kDeviceRemark, name))) return device_named(name);
+    if (remark.ends_with(fmt::format("{}{}", kDeviceRemark, name)))
+      observation.device = device_named(name);
   }
-  return Device::Cpu;
+  const std::vector<std::string_view> words =
+      split(remark.substr(0, remark.find(kDeviceRemark)), ' ');
+  if (words.size() == 4 && words[2] == "in") {
+    observation.kind = words[1];
+    observation.function = words[3];
+  }
+  return observation;
 }
 
-OutputFolder::OutputFolder(fs::path path) : path_(std::move(path)) {
+Report read_results(const fs::path& folder) {
+  Report report = read_report(folder / kReportFile);
+  for (Observation& observation : report.observations) {
+    for (const Attachment& attachment : kAttachments) {
+      const fs::path file = folder / attachment.path_for(observation);
+      if (attachment.content != kProgramFile.content && fs::exists(file))
+        observation.*attachment.content = read_file(file);
+    }
+  }
+  return report;
+}
+
+fs::path latest_report(const fs::path& root) {
+  std::error_code missing;
+  fs::path latest = root / kReportFile;
+  for (const char* command : kCommands) {
+    const fs::path file = root / command / kReportFile;
+    if (fs::last_write_time(file, missing) > fs::last_write_time(latest, missing)) latest = file;
+  }
+  return latest;
+}
+
+OutputFolder::OutputFolder(fs::path root, std::string command)
+    : root_(std::move(root)), command_(std::move(command)) {
   std::error_code error;
   fs::create_directories(path_, error);
   if (!error && access(path_.c_str(), W_OK) != 0) error.assign(errno, std::generic_category());
@@ -43,14 +100,36 @@ OutputFolder::OutputFolder(fs::path path) : path_(std::move(path)) {
   if (flock(lock_.number(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
     throw InputError("{}: another bindsan is using this output folder", path_.string());
   }
-  for (const char* folder :
-       {".", kCorpusFolder, kFindingsFolder, kReproducersFolder, kTestsFolder}) {
-    remove_partial_files(path_ / folder);
+  make_room();
+  remove_partial_files(path_);
+  remove_partial_files(root_ / kCorpusFolder);
+  for (const Attachment& attachment : kAttachments) remove_partial_files(path_ / attachment.folder);
+}
+
+void OutputFolder::make_room() {
+  if (!fs::exists(root_ / kReportFile)) return;
+  Report earlier;
+  try {
+    earlier = read_results(root_);
+  } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): it is kept all the same.
+  }
+  if (earlier.command == command_) return;
+  if (command_ != "fuzz" && command_ != "merge") {
+    path_ = root_ / command_;
+    return;
+  }
+  const fs::path aside =
+      root_ /
+      (std::ranges::count(kCommands, earlier.command) > 0 ? earlier.command : kCommands.back());
+  for (const Observation& observation : earlier.observations) save_files_in(aside, observation);
+  fs::create_directories(aside);
+  for (const char* file : {kPageFile, kSarifFile, kJunitFile, kReportFile}) {
+    if (fs::exists(root_ / file)) fs::rename(root_ / file, aside / file);
   }
 }
 
 fs::path OutputFolder::corpus_entry(std::string_view program) const {
-  return path_ / kCorpusFolder / fmt::format("{:016x}{}", hash_text(program), kProgramExtension);
+  return root_ / kCorpusFolder / fmt::format("{:016x}{}", hash_text(program), kProgramExtension);
 }
 
 void OutputFolder::save_corpus_entry(std::string_view program) const {
@@ -58,25 +137,16 @@ void OutputFolder::save_corpus_entry(std::string_view program) const {
   if (!fs::exists(file)) write_file(file, program);
 }
 
-void OutputFolder::save_finding(const Finding& finding) const {
-  const FindingFiles files(finding);
-  if (!finding.program.empty()) {
-    write_file(path_ / files.program,
-               fmt::format("# {} in {}{}\n{}", finding.kind, finding.function,
-                           finding.device == Device::Cpu
-                               ? ""
-                               : fmt::format("{}{}", kDeviceRemark, name_of(finding.device)),
-                           finding.program));
-  }
-  if (!finding.reproducer.empty()) write_file(path_ / files.reproducer, finding.reproducer);
-  if (!finding.test_case.empty()) write_file(path_ / files.test_case, finding.test_case);
+void OutputFolder::save_files(const Observation& observation) const {
+  save_files_in(path_, observation);
 }
 
-void OutputFolder::save_report(const Report& report) const {
+void OutputFolder::save_report(Report report) const {
+  report.command = command_;
   const Json json = report_json(report);
   write_file(path_ / kReportFile, json.dump(1) + "\n");
-  write_file(path_ / "findings.sarif", format_sarif(json, fs::current_path()));
-  write_file(path_ / "junit.xml", format_junit(json));
+  write_file(path_ / kSarifFile, format_sarif(json, fs::current_path()));
+  write_file(path_ / kJunitFile, format_junit(json));
   write_file(path_ / kPageFile, format_html(json));
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string_view>
 #include <vector>
 
@@ -14,39 +15,64 @@ constexpr const char* kPageFile = "report.html";
 constexpr const char* kFindingsFolder = "findings";
 constexpr const char* kCorpusFolder = "corpus";
 
-// Relative to the output folder.
-struct FindingFiles {
-  explicit FindingFiles(const Finding& finding);
+// A part of an observation that has a file of its own.
+struct Attachment {
+  const char* field;  // In findings.json.
+  const char* folder;
+  const char* ending;  // After the id.
+  std::string Observation::* content;
 
-  fs::path program;
-  fs::path reproducer;
-  fs::path test_case;
+  // What was not run again is kept in findings.json alone, as there can be thousands.
+  bool is_saved_for(const Observation& observation) const;
+  // Relative to the report.
+  std::string path_for(const Observation& observation) const;
 };
+
+constexpr Attachment kProgramFile{"program", kFindingsFolder, ".bsan", &Observation::program};
+constexpr Attachment kReproducerFile{"reproducer", "reproducers", ".cc", &Observation::reproducer};
+constexpr Attachment kTestFile{"test", "tests", "_test.cc", &Observation::test_case};
+constexpr Attachment kLogFile{"report", kFindingsFolder, ".log", &Observation::report};
+constexpr Attachment kHistoryFile{"history", kFindingsFolder, ".history", &Observation::history};
+constexpr std::array kAttachments = {kProgramFile, kReproducerFile, kTestFile, kLogFile,
+                                     kHistoryFile};
 
 // None if there is no such folder.
 std::vector<fs::path> programs_in(const fs::path& folder);
 
-// The device that the first line of a finding's program asks for, or else the CPU.
-Device device_of_saved_finding(std::string_view text);
+// What the name and the first line of a saved program say: its id, kind, function and device.
+Observation saved_observation(const fs::path& file);
+
+// The report in that folder, with all its attachments. Throws InputError.
+Report read_results(const fs::path& folder);
+
+// The findings.json of the last command that has used an output folder.
+fs::path latest_report(const fs::path& root);
 
 // The folder given with --out. Every file in it is replaced in one step.
+//
+// No command overwrites another's report. `fuzz` and `merge` have the folder itself, and move any
+// other's report to a subfolder with that command's name. The rest go there if the folder is taken.
 class OutputFolder {
  public:
   // Makes the folder, and keeps other runs out of it. Throws InputError.
-  explicit OutputFolder(fs::path path);
+  explicit OutputFolder(fs::path root, std::string command = "fuzz");
 
+  // Where this command's report goes.
   const fs::path& path() const { return path_; }
 
   // Where that program is saved.
   fs::path corpus_entry(std::string_view program) const;
   void save_corpus_entry(std::string_view program) const;
-  // Its program, reproducer and test case, as far as it has them.
-  void save_finding(const Finding& finding) const;
+  void save_files(const Observation& observation) const;
   // In every format.
-  void save_report(const Report& report) const;
+  void save_report(Report report) const;
 
  private:
-  fs::path path_;
+  void make_room();
+
+  fs::path root_;
+  std::string command_;
+  fs::path path_ = root_;
   Descriptor lock_;
 };
 

@@ -1,17 +1,23 @@
 // What a command has found. Every format is written from this.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
-#include "harness/finding/finding.h"
+#include "harness/finding/observation.h"
 #include "harness/report/stats.h"
 
 namespace bindsan {
 
 struct Report {
-  std::vector<Finding> findings;
+  std::vector<Observation> observations;
   Stats stats;
-  std::vector<Finding> fixed;  // Those of the baseline that were shown to be gone.
+  std::vector<Observation> fixed;  // Those of the baseline that were shown to be gone.
+  std::string command;             // That has saved it.
+
+  bool has_new() const {
+    return std::ranges::count(observations, Status::New, &Observation::status) > 0;
+  }
 };
 
 }  // namespace bindsan

@@ -38,16 +38,21 @@ Json location(const Json& place, const fs::path& root) {
   return json;
 }
 
+const char* level_of(const Json& finding) {
+  if (finding["severity"] == "low") return "note";
+  return finding["severity"] == "high" && finding["blame"] != "runtime" ? "error" : "warning";
+}
+
 Json result(const Json& finding, const fs::path& root) {
-  const std::string text =
-      fmt::format("{} in {}: {}\n\n{}", finding.value("kind", ""), finding.value("function", ""),
-                  finding.value("summary", ""), finding.value("program_text", ""));
+  const std::string text = fmt::format("{} in {}: {}\n\n{}\n\n{}", finding.value("kind", ""),
+                                       finding.value("function", ""), finding.value("summary", ""),
+                                       finding.value("fix", ""), finding.value("program_text", ""));
   Json json = {{"ruleId", finding["kind"]},
-               {"level", finding["blame"] == "runtime" ? "warning" : "error"},
+               {"level", level_of(finding)},
                {"message", message(text)},
                {"locations", Json::array({location(finding, root)})},
                {"partialFingerprints", {{"bindsan/v1", finding["id"]}}},
-               {"properties", {{"blame", finding["blame"]}}}};
+               {"properties", {{"blame", finding["blame"]}, {"severity", finding["severity"]}}}};
   if (finding["accepted"]) json["suppressions"].push_back({{"kind", "external"}});
   for (const Json& stack : finding["stacks"]) {
     Json frames = Json::array();

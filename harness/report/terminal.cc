@@ -7,10 +7,10 @@
 #include <algorithm>
 #include <map>
 #include <ranges>
+#include <span>
 
 #include "harness/report/output_folder.h"
 #include "harness/support/text.h"
-#include "harness/triage/diagnosis.h"
 
 namespace bindsan {
 namespace {
@@ -38,24 +38,49 @@ std::string format_stack(const Stack& stack) {
   return text;
 }
 
-std::string format_others(const std::set<std::string>& names) {
-  constexpr size_t kShown = 3;
+std::string format_names(const std::set<std::string>& names, size_t shown) {
   const std::string more =
-      names.size() > kShown ? fmt::format(" and {} more", names.size() - kShown) : "";
-  return fmt::format("  {:9}  {}{}\n", "also via",
-                     fmt::join(names | std::views::take(kShown), ", "), more);
+      names.size() > shown ? fmt::format(" and {} more", grouped(names.size() - shown)) : "";
+  return fmt::format("{}{}", fmt::join(names | std::views::take(shown), ", "), more);
+}
+
+std::string format_field(std::string_view name, std::string_view text) {
+  return text.empty() ? "" : fmt::format("  {:9}  {}\n", name, text);
+}
+
+std::string format_line(const fs::path& file, uint32_t line) {
+  return file.string() + (line == 0 ? "" : fmt::format(":{}", line));
+}
+
+// In one line, without its end.
+std::string format_headline(const Finding& finding) {
+  const Observation& lead = finding.lead();
+  const size_t others = finding.other_functions().size();
+  return fmt::format("{:6}  {} in {}{}  {}  [{}]", name_of(lead.severity()), lead.kind,
+                     lead.function, others > 0 ? fmt::format(" and {} more", grouped(others)) : "",
+                     format_line(fs::path(lead.file).filename(), lead.line), lead.id);
+}
+
+std::string format_headlines(std::string_view title, std::span<const Finding> findings,
+                             size_t shown) {
+  if (findings.empty()) return "";
+  std::string text = fmt::format("\n{}\n", title);
+  for (const Finding& finding : findings | std::views::take(shown))
+    text += "  " + format_headline(finding) + "\n";
+  return findings.size() > shown
+             ? text + fmt::format("  and {} more\n", grouped(findings.size() - shown))
+             : text;
+}
+
+std::string format_rarity(const Observation& observation) {
+  if (observation.reproductions == observation.attempts) return "";
+  return fmt::format("{} in this run, and again in {} of {} fresh processes",
+                     counted(observation.times_seen, "time"), observation.reproductions,
+                     observation.attempts);
 }
 
 std::string format_outputs(const CallTrace& call) {
-  constexpr size_t kShown = 8;
-  if (call.outcome == Outcome::Skipped) return "skipped";
-  if (call.outcome == Outcome::Error) return call.error.empty() ? "error" : "error: " + call.error;
-  std::string text = "ok";
-  for (const double number : call.numbers | std::views::take(kShown))
-    text += fmt::format(" {}", number);
-  for (const std::string& string : call.strings | std::views::take(kShown))
-    text += fmt::format(" {:?}", string);
-  return std::max(call.numbers.size(), call.strings.size()) > kShown ? text + " ..." : text;
+  return format_result(call) + (call.error.empty() ? "" : ": " + call.error);
 }
 
 std::string format_doubts(const Function& function, const Param& param) {
@@ -84,30 +109,32 @@ std::string format_host_stack(const Stack& stack) {
   return printable(text);
 }
 
+std::string format_finding(const Observation& observation, const fs::path& out) {
+  return format_finding(Finding{{&observation}}, out);
+}
+
 std::string format_finding(const Finding& finding, const fs::path& out) {
+  const Observation& lead = finding.lead();
   std::string text =
-      fmt::format("{} in {}  [{}, {}]\n  {}\n  {:9}  {}{}\n", finding.kind, finding.function,
-                  name_of(finding.blame), finding.id, finding.summary, "at", finding.file,
-                  finding.line == 0 ? "" : fmt::format(":{}", finding.line));
-  for (const Stack& stack : finding.stacks)
+      fmt::format("{} in {}  [{}, {}, {}]\n  {}\n", lead.kind, lead.function, name_of(lead.blame),
+                  name_of(lead.severity()), lead.id, lead.summary);
+  text += format_field("at", format_line(lead.file, lead.line)) + format_field("", lead.source) +
+          format_field("fix", lead.advice());
+  for (const Stack& stack : lead.stacks)
     text += stack.thread.empty() ? format_stack(stack) : format_host_stack(stack);
-  if (!finding.other_functions.empty()) text += format_others(finding.other_functions);
-  if (finding.reproductions < finding.attempts) {
-    text += fmt::format("  {:9}  in {} of {} fresh processes\n", "shows", finding.reproductions,
-                        finding.attempts);
+  text += format_field("also via", format_names(finding.other_functions(), 3));
+  text += format_field("seen", format_rarity(lead));
+  if (lead.device != Device::Cpu)
+    text += format_field("needs", fmt::format("--device {}", name_of(lead.device)));
+  for (const auto& [name, attachment] : {std::pair("in C++", kReproducerFile),
+                                         {"report", kLogFile},
+                                         {"before it", kHistoryFile},
+                                         {"program", kProgramFile}}) {
+    if (!out.empty() && attachment.is_saved_for(lead))
+      text += format_field(name, (out / attachment.path_for(lead)).string());
   }
-  if (finding.device != Device::Cpu)
-    text += fmt::format("  {:9}  --device {}\n", "needs", name_of(finding.device));
-  const FindingFiles files(finding);
-  if (!finding.reproducer.empty() && !out.empty()) {
-    text += fmt::format("  {:9}  {}\n", "in C++", (out / files.reproducer).string());
-  }
-  if (!finding.program.empty()) {
-    text +=
-        fmt::format("  {:9}  {}\n", "program", out.empty() ? "" : (out / files.program).string());
-  }
-  constexpr size_t kCallsShown = 40;
-  const std::vector<std::string_view> lines = split(trim(finding.program), '\n');
+  constexpr size_t kCallsShown = 12;
+  const std::vector<std::string_view> lines = split(trim(lead.program), '\n');
   for (const std::string_view line : lines | std::views::drop(1) | std::views::take(kCallsShown)) {
     text += fmt::format("    {}\n", line);
   }
@@ -117,31 +144,62 @@ std::string format_finding(const Finding& finding, const fs::path& out) {
 }
 
 std::string format_run(const Stats& stats) {
-  return fmt::format("{:.1f} s, {}, {}", stats.seconds, counted(stats.programs, "program"),
-                     format_counts(stats));
+  constexpr size_t kNamesShown = 8;
+  std::string text = fmt::format("{:.1f} s, {}, {}", stats.seconds,
+                                 counted(stats.programs, "program"), format_counts(stats));
+  if (stats.functions_skipped > 0)
+    text += fmt::format(", {} skipped ('bindsan scan' says why)", grouped(stats.functions_skipped));
+  std::set<std::string> untested = stats.changed;
+  std::erase_if(untested, [&](const std::string& name) { return stats.succeeded.contains(name); });
+  if (!stats.changed.empty())
+    text += "\nChanged since the base: " + format_names(stats.changed, kNamesShown);
+  if (!untested.empty())
+    text += "\nChanged, and never succeeded: " + format_names(untested, kNamesShown);
+  return text;
 }
 
-std::string format_verdict(const Report& report) {
-  std::map<std::pair<Blame, std::string>, size_t> counts;
-  size_t accepted = 0;
-  for (const Finding& finding : report.findings) {
-    ++(finding.is_accepted ? accepted : counts[{finding.blame, finding.kind}]);
-  }
+std::string format_report(const Report& report, const fs::path& out, std::string_view counts) {
+  constexpr size_t kInFull = 5;
+  constexpr size_t kInOneLine = 15;
+  constexpr size_t kOldShown = 5;
+  constexpr size_t kToFixFirst = 3;
+  const std::vector<Finding> findings = findings_of(report.observations);
+  const auto those = [&](Status status) -> std::span<const Finding> {
+    return std::ranges::equal_range(findings, status, {},
+                                    [](const Finding& f) { return f.lead().status; });
+  };
+  const std::span<const Finding> news = those(Status::New);
+  const size_t accepted = those(Status::Accepted).size();
+  const size_t old = those(Status::Old).size();
+
   std::string text;
-  for (const Finding& finding : report.fixed) {
-    text += fmt::format("fixed: {} in {}  [{}]\n", finding.kind, finding.function, finding.id);
-  }
-  const size_t news = report.findings.size() - accepted;
-  text += accepted == 0 ? counted(news, "finding") + "\n"
-                        : fmt::format("{}, and {} in the baseline\n", counted(news, "new finding"),
-                                      grouped(accepted));
-  for (const auto& [group, count] : counts) {
-    text += fmt::format("{:6}  {} ({})\n", count, group.second, name_of(group.first));
-  }
-  if (report.stats.unconfirmed > 0) {
-    text += fmt::format("Not confirmed in a fresh process, and so not reported: {}\n",
-                        counted(report.stats.unconfirmed, "fault"));
-  }
+  for (const Finding& finding : news | std::views::take(kInFull))
+    text += "\n" + format_finding(finding, out);
+  text += format_headlines("Also new:", news.subspan(std::min(news.size(), kInFull)), kInOneLine);
+  text +=
+      format_headlines("Old, since the base library has them too:", those(Status::Old), kOldShown);
+  text += fmt::format("\n{}\n", counts);
+  for (const Observation& gone : report.fixed | std::views::take(kInOneLine))
+    text += fmt::format("fixed: {} in {}  [{}]\n", gone.kind, gone.function, gone.id);
+  if (report.fixed.size() > kInOneLine)
+    text += fmt::format("fixed: {} more\n", grouped(report.fixed.size() - kInOneLine));
+
+  text += counted(news.size(), accepted + old == 0 ? "finding" : "new finding");
+  std::map<Severity, size_t> severities;
+  for (const Finding& finding : news) ++severities[finding.lead().severity()];
+  std::vector<std::string> parts;
+  for (const auto& [severity, count] : severities)
+    parts.push_back(fmt::format("{} {}", count, name_of(severity)));
+  if (news.size() > 1) text += fmt::format(" ({})", fmt::join(parts, ", "));
+  if (accepted > 0) text += fmt::format(", and {} in the baseline", grouped(accepted));
+  if (old > 0) text += fmt::format(", and {} old", grouped(old));
+  text += fmt::format("\nReport: {} and {}\n", (out / kReportFile).string(),
+                      (out / kPageFile).string());
+
+  if (!news.empty()) text += "\nFix first:\n";
+  for (const Finding& finding : news | std::views::take(kToFixFirst))
+    text +=
+        fmt::format("  {}\n  {:6}  {}\n", format_headline(finding), "", finding.lead().advice());
   return printable(text);
 }
 

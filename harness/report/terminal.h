@@ -7,7 +7,8 @@
 #include <vector>
 
 #include "harness/api/model.h"
-#include "harness/exec/run.h"
+#include "harness/finding/finding.h"
+#include "harness/program/trace.h"
 #include "harness/report/report.h"
 #include "harness/support/files.h"
 
@@ -15,15 +16,17 @@ namespace bindsan {
 
 // All that a maintainer needs to act on it. `out` is the output folder, if it was saved in one.
 std::string format_finding(const Finding& finding, const fs::path& out = {});
+std::string format_finding(const Observation& observation, const fs::path& out = {});
 
 // A stack of a watched host, whose outer frames matter as much as its inner ones.
 std::string format_host_stack(const Stack& stack);
 
-// What a finished run has done, in one line.
+// What a finished run has done, and left undone.
 std::string format_run(const Stats& stats);
 
-// How many findings there are of each kind, and what has changed since the baseline.
-std::string format_verdict(const Report& report);
+// The new findings, the worst in full; `counts`; what has changed since the baseline or the base
+// library; and last, what to fix first. Its length has a limit.
+std::string format_report(const Report& report, const fs::path& out, std::string_view counts);
 
 // Each line of `calls` with what that call gave.
 std::string format_trace(std::string_view calls, const std::vector<CallTrace>& trace);

@@ -7,16 +7,16 @@
 namespace bindsan {
 namespace {
 
-std::string heading(const Finding& finding) {
+std::string heading(const Observation& finding) {
   return fmt::format("// {} in {}\n// {}\n", finding.kind, finding.function,
                      comment_text(finding.summary));
 }
 
-bool leaks_on_device(const Finding& finding) {
+bool leaks_on_device(const Observation& finding) {
   return is_leak(finding.kind) && finding.memory == Memory::Device;
 }
 
-std::string build_advice(const Finding& finding, const ReproducerSetting& setting) {
+std::string build_advice(const Observation& finding, const ReproducerSetting& setting) {
   return fmt::format(
       "//\n// This exits with a failure while the bug is there, and with 0 once it is fixed:\n"
       "//   clang++ -std=c++20 -g -fsanitize={}{} -I HEADER_FOLDER {}.cc path/to/{}\n",
@@ -51,6 +51,8 @@ std::string main_body(ReproducerSource& source, const Program& program) {
   }
   if (fails_an_allocation(program))
     text += "  reproduce(true);  // Fills the caches, whose allocations would shift the count.\n";
+  if (source.finding.is_in_background)
+    return text + "  " + call + "\n  sleep(2);  // For the library's own thread.\n";
   if (!is_leak(source.finding.kind))
     return text + "  " + call + (source.is_kind(kinds::kExit) ? "\n  std::_Exit(0);\n" : "\n");
   source.use(Helper::Expect);
@@ -72,13 +74,13 @@ std::string main_body(ReproducerSource& source, const Program& program) {
 }
 
 // For AddressSanitizer.
-std::string more_options(const Finding& finding) {
+std::string more_options(const Observation& finding) {
   std::string options;
   // Which way a kernel goes may depend on the data of a new tensor, which bindsan zeroes.
   if (finding.blame == Blame::Runtime || finding.kind == kinds::kExceptionEscape)
     options += ":malloc_fill_byte=0";
   if (finding.kind == kinds::kMemoryExhaustion)
-    options += fmt::format(":hard_rss_limit_mb={}", kMostMebibytes);
+    options += fmt::format(":hard_rss_limit_mb={}", Limits().mebibytes);
   if (finding.device != Device::Cpu) options += ":protect_shadow_gap=0:verify_asan_link_order=0";
   // compute-sanitizer's own library mixes them up.
   if (finding.kind == kinds::kDeviceFault) options += ":alloc_dealloc_mismatch=0";
@@ -88,7 +90,7 @@ std::string more_options(const Finding& finding) {
 }  // namespace
 
 std::string write_reproducer(const Api& api, const ReproducerSetting& setting,
-                             const Finding& finding, const Program& program) {
+                             const Observation& finding, const Program& program) {
   ReproducerSource source(api, setting, finding);
   if (finding.memory == Memory::Tensor && finding.blame == Blame::Runtime && !finding.out_of_memory)
     source.use(Helper::GuardedStorage);
@@ -97,7 +99,8 @@ std::string write_reproducer(const Api& api, const ReproducerSetting& setting,
   const std::string helpers = source.helpers();
 
   std::string system_includes;
-  if (finding.kind == kinds::kHang) system_includes = "#include <unistd.h>\n";
+  if (finding.kind == kinds::kHang || finding.is_in_background)
+    system_includes = "#include <unistd.h>\n";
   if (finding.kind == kinds::kClosedDescriptor) system_includes = "#include <fcntl.h>\n";
   return fmt::format(
       R"({}{}{}{}
@@ -122,7 +125,7 @@ int main() {{
       main);
 }
 
-std::string write_test_case(const Finding& finding) {
+std::string write_test_case(const Observation& finding) {
   std::string program;
   for (const std::string_view line : split(trim(finding.program), '\n'))
     program += "\n      " + c_string(std::string(line) + "\n");

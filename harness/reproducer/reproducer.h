@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "harness/api/model.h"
-#include "harness/finding/finding.h"
+#include "harness/finding/observation.h"
 #include "harness/program/program.h"
 
 namespace bindsan {
@@ -19,9 +19,9 @@ struct ReproducerSetting {
 // One file with a main. Built with AddressSanitizer, it exits with a failure while the bug is
 // there, and with 0 once it is fixed.
 std::string write_reproducer(const Api& api, const ReproducerSetting& setting,
-                             const Finding& finding, const Program& program);
+                             const Observation& finding, const Program& program);
 
 // A GoogleTest case for bindsan/testing.h, which fails while the bug is there.
-std::string write_test_case(const Finding& finding);
+std::string write_test_case(const Observation& finding);
 
 }  // namespace bindsan

@@ -144,7 +144,7 @@ const Param* error_param(const Api& api) {
 }  // namespace
 
 ReproducerSource::ReproducerSource(const Api& model, const ReproducerSetting& where,
-                                   const Finding& bug)
+                                   const Observation& bug)
     : api(model), setting(where), finding(bug) {
   for (const char* taken :
        {"api", "expect", "lend", "failed", "main", "size_t", "new", "class", "this", "template",

@@ -32,7 +32,7 @@ enum class Helper : uint8_t {
 
 class ReproducerSource {
  public:
-  ReproducerSource(const Api& model, const ReproducerSetting& where, const Finding& bug);
+  ReproducerSource(const Api& model, const ReproducerSetting& where, const Observation& bug);
 
   // Adds a line to the function that makes the calls.
   template <typename... Args>
@@ -66,7 +66,7 @@ class ReproducerSource {
 
   const Api& api;
   const ReproducerSetting& setting;
-  const Finding& finding;
+  const Observation& finding;
   // Vectors of handles, each with its type, that the host releases at the end.
   std::vector<std::pair<std::string, int>> finalized_lists;
   std::vector<std::string> closing_lines;  // To come after all releases.

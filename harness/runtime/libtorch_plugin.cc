@@ -1,4 +1,10 @@
 // Makes libtorch quick to fail, the same on every run, and visible to the harness.
+
+// Otherwise RecordFunction reads a member that a released libtorch does not have.
+#ifndef NDEBUG
+#define NDEBUG
+#endif
+
 #include <ATen/CPUGeneratorImpl.h>
 #include <ATen/Context.h>
 #include <ATen/Parallel.h>
@@ -7,6 +13,7 @@
 #include <ATen/ops/fft_fft.h>
 #include <ATen/ops/linalg_inv.h>
 #include <ATen/ops/rand.h>
+#include <ATen/ops/view_as_real.h>
 #include <ATen/record_function.h>
 #include <c10/core/CPUAllocator.h>
 #include <c10/core/impl/LocalDispatchKeySet.h>
@@ -16,7 +23,10 @@
 #include <torch/csrc/jit/api/module.h>
 #include <torch/version.h>
 
+#include <optional>
+#include <sstream>
 #include <string_view>
+#include <utility>
 
 #include "harness/runtime/plugin.h"
 
@@ -46,6 +56,55 @@ class SilentWarnings final : public c10::WarningHandler {
 std::unique_ptr<at::ObserverContext> observe_operator(const at::RecordFunction& record) {
   hooks->on_operator(record.name());
   return nullptr;
+}
+
+// Its dtype, its shape, its first elements and a digest of all. Strides are no part of a result.
+std::string describe(at::Tensor tensor) {
+  constexpr int64_t kShown = 6;
+  constexpr int64_t kMostElements = 1 << 16;
+  std::ostringstream text;
+  text << tensor.scalar_type() << tensor.sizes()
+       << (tensor.requires_grad() ? " with gradient" : "");
+  if (tensor.numel() == 0 || tensor.numel() > kMostElements || tensor.is_meta()) return text.str();
+  tensor = tensor.detach();
+  if (tensor.layout() != at::kStrided) tensor = tensor.to_dense();
+  if (tensor.is_quantized()) tensor = tensor.dequantize();
+  tensor = tensor.cpu().resolve_conj().resolve_neg().contiguous().view(-1);
+  const at::Tensor first = (tensor.is_complex() ? at::view_as_real(tensor).view(-1) : tensor)
+                               .slice(0, 0, kShown)
+                               .to(at::kDouble);
+  for (int64_t i = 0; i < first.numel(); ++i)
+    text << (i == 0 ? " {" : " ") << first.const_data_ptr<double>()[i];
+  const std::string_view bytes(static_cast<const char*>(tensor.const_data_ptr()), tensor.nbytes());
+  text << (tensor.numel() > kShown ? " ...}" : "}") << " #" << std::hex
+       << static_cast<uint32_t>(std::hash<std::string_view>()(bytes));
+  return text.str();
+}
+
+std::optional<at::Tensor> described;
+at::CallbackHandle describer = 0;
+
+std::unique_ptr<at::ObserverContext> note_first_tensor(const at::RecordFunction& record) {
+  if (!described && !record.inputs().empty() && record.inputs().front().isTensor())
+    described = record.inputs().front().toTensor();
+  return nullptr;
+}
+
+void describe_next_tensor() {
+  describer =
+      at::addThreadLocalCallback(at::RecordFunctionCallback(note_first_tensor).needsInputs(true));
+}
+
+const char* take_description() {
+  static std::string text;
+  at::removeCallback(describer);
+  const std::optional<at::Tensor> tensor = std::exchange(described, std::nullopt);
+  try {
+    text = tensor && tensor->defined() ? describe(*tensor) : "";
+  } catch (const std::exception&) {
+    text.clear();  // A kind of tensor that has no plain elements.
+  }
+  return text.c_str();
 }
 
 // MKL and oneDNN load and set up their kernels on first use. Doing that before the first fork
@@ -127,6 +186,9 @@ const char* bindsan_start_runtime(const BindsanHooks* host_hooks, BindsanRuntime
   c10::AutogradState::get_tls_state().set_multithreading_enabled(false);
   reset();
   warm_up();
-  *runtime = {.reset = reset, .write_sample = write_sample};
+  *runtime = {.reset = reset,
+              .write_sample = write_sample,
+              .describe_next_tensor = describe_next_tensor,
+              .take_description = take_description};
   return nullptr;
 }

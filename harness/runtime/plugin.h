@@ -21,6 +21,11 @@ struct BindsanRuntime {
   void (*reset)();
   // Writes the sample file of that name. False if there is no such sample.
   bool (*write_sample)(const char* name, const char* path);
+  // Optional. Between these two, the first tensor that the thread gives an operator is described,
+  // in a text that is another for other data. It is empty if there is none, and lasts until the
+  // next.
+  void (*describe_next_tensor)();
+  const char* (*take_description)();
 };
 
 // Installs the hooks, which must outlive the process, and fills in `runtime`. Returns null, or

@@ -8,6 +8,7 @@
 #include <fstream>
 
 #include "harness/support/error.h"
+#include "harness/support/text.h"
 
 namespace bindsan {
 namespace {
@@ -37,6 +38,18 @@ std::string read_file(const fs::path& path, size_t limit) {
     throw InputError("{}: cannot read: {}", path.string(), last_system_error());
   }
   return content;
+}
+
+std::string source_line(const fs::path& path, size_t line) {
+  constexpr size_t kLongest = 200;
+  std::error_code ignored;
+  if (!fs::is_regular_file(path, ignored)) return "";
+  std::ifstream file(path);
+  std::string text;
+  for (; line > 0; --line) {
+    if (!std::getline(file, text)) return "";
+  }
+  return std::string(trim(text).substr(0, kLongest));
 }
 
 void write_file(const fs::path& path, std::string_view content) {

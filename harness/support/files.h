@@ -18,6 +18,9 @@ void require_file(const fs::path& path, std::string_view what, size_t limit = SI
 // Throws InputError if the file cannot be read or holds more than `limit` bytes.
 std::string read_file(const fs::path& path, size_t limit = size_t{1} << 28);
 
+// The text of a line, counted from one, without its indentation. Empty if it cannot be read.
+std::string source_line(const fs::path& path, size_t line);
+
 // Replaces the file in one step, so that a reader or a kill never leaves half of it. Makes missing
 // folders. Throws InputError if it cannot be written.
 void write_file(const fs::path& path, std::string_view content);

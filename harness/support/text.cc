@@ -65,6 +65,36 @@ std::string demangle(const char* name) {
   return plain ? plain.get() : name;
 }
 
+std::string short_symbol(std::string_view symbol) {
+  constexpr std::string_view kAnonymous = "(anonymous namespace)::";
+  std::string name;
+  int depth = 0;
+  while (!symbol.empty()) {
+    const char c = symbol.front();
+    if (symbol.starts_with(kAnonymous)) {
+      symbol.remove_prefix(kAnonymous.size());
+      continue;
+    }
+    if (name.ends_with("operator"))
+      return name + std::string(symbol.substr(0, symbol.find('(', 1)));
+    if (depth == 0 && (c == '(' || c == ',' || c == '>')) break;
+    if (depth == 0 && c == ' ') {
+      name.clear();  // That was the return type.
+    } else if (depth == 0 && c != '<') {
+      name += c;
+    }
+    depth += static_cast<int>(c == '<') - static_cast<int>(c == '>');
+    symbol.remove_prefix(1);
+  }
+  return name;
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return lower;
+}
+
 bool mentions_any(std::string_view text, const std::vector<std::string>& words) {
   return std::ranges::any_of(
       words, [&](const std::string& word) { return text.find(word) != std::string_view::npos; });

@@ -16,6 +16,11 @@ std::string_view first_line(std::string_view text);
 // A C++ symbol or type name as people write it. Any other name is returned as it is.
 std::string demangle(const char* name);
 
+// A C++ function's name without its return type, template arguments and parameters.
+std::string short_symbol(std::string_view symbol);
+
+std::string lower_case(std::string_view text);
+
 bool mentions_any(std::string_view text, const std::vector<std::string>& words);
 
 // `text` with control characters other than newline written as \xNN, so that what a library says

@@ -5,6 +5,7 @@
 #include "harness/scan/scan.h"
 #include "harness/support/error.h"
 #include "harness/triage/triage.h"
+#include "harness/worker/worker.h"
 
 namespace bindsan {
 namespace {
@@ -19,7 +20,7 @@ ProgramResult result_of(const Api& api, const Program& program, const Triage::Re
                             .strings = call.strings,
                             .handles = call.handles});
   }
-  if (const std::optional<Finding>& finding = replay.finding) {
+  if (const std::optional<Observation>& finding = replay.observation) {
     result.finding = {.kind = finding->kind,
                       .function = finding->function,
                       .blame = name_of(finding->blame),
@@ -44,17 +45,18 @@ struct Binding::Session {
                             .profile = options.profile,
                             .device = device_named(options.device)})),
         worker(target),
-        triage(target) {
+        triage(target.api(), target.headers(), store, worker) {
     worker.wait_until_ready();
   }
 
   ProgramResult run(const Program& program) {
     if (program.calls.empty()) throw InputError("the program has no calls");
-    return result_of(target.api(), program, triage.replay(worker, program));
+    return result_of(target.api(), program, triage.replay(program));
   }
 
   PreparedTarget target;
   Worker worker;
+  ObservationStore store;
   Triage triage;
 };
 

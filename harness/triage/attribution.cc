@@ -20,7 +20,7 @@ int lifetime_culprit(const Api& api, const Program& program, const Fault& fault)
   const bool is_of_lifetime =
       fault.kind == kinds::kUseAfterFree || fault.kind == kinds::kDoubleFree ||
       fault.kind == kinds::kInvalidAccess || fault.kind == kinds::kNullDereference;
-  if (!is_of_lifetime || fault.breaks_contract || fault.out_of_memory ||
+  if (!is_of_lifetime || fault.breaks_contract || fault.out_of_memory || fault.is_in_background ||
       fails_an_allocation(program) || std::ranges::any_of(calls, &Call::misuse)) {
     return kNone;
   }
@@ -54,20 +54,22 @@ Program with_reads(const Api& api, const Program& program, int end) {
   return result;
 }
 
-void attribute_to_failed_call(const Api& api, const Program& program, const Runner& run,
+void attribute_to_failed_call(const Api& api, const Program& program, Runner& runner,
                               Fault& fault) {
   if (!is_stray_access(fault.kind) || fault.out_of_memory || fault.call < 1) return;
   Program before = program;
   before.calls.resize(fault.call);
-  const std::vector<CallRecord> records = run(before).calls;
+  const std::vector<CallRecord> records = runner.run_fresh(before, {.diagnoses = true}).calls;
   for (int i = std::min<int>(fault.call, std::ssize(records)) - 1; i >= 0; --i) {
     const Call& call = program.calls[i];
     if (records[i].outcome != Outcome::Error || call.misuse) continue;
     Program without = program;
     without.calls.erase(without.calls.begin() + i);
-    if (!validate(api, without).empty() || run(without).is_fatal) continue;
+    if (!validate(api, without).empty() || runner.run_fresh(without, {.diagnoses = true}).is_fatal)
+      continue;
     fault.kind = kinds::kCorruptTensorOnError;
     fault.function = call.function;
+    fault.detail.clear();
     fault.summary = "fails, and leaves a tensor whose elements lie outside its memory";
     return;
   }
@@ -84,6 +86,23 @@ void attribute_lifetime_bug(const Api& api, const Program& program, Fault& fault
                               api.functions[fault.function].name, fault.summary);
   fault.function = program.calls[call].function;
   fault.breaks_contract = true;
+}
+
+void attribute_background_fault(const Api& api, const Program& minimal, Fault& fault) {
+  fault.summary = "in the background, it " + fault.summary;
+  const auto last = std::find_if_not(minimal.calls.rbegin(), minimal.calls.rend(),
+                                     [&](const Call& call) { return is_release(api, call); });
+  if (last != minimal.calls.rend()) {
+    fault.function = last->function;
+    return;
+  }
+  // The last stack is that of the thread's start, which says the most.
+  for (const Stack& stack : fault.stacks) {
+    for (const Frame& frame : stack.frames) {
+      if (const int function = api.find_function(frame.symbol); function != kNone)
+        fault.function = function;
+    }
+  }
 }
 
 }  // namespace bindsan

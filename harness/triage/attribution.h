@@ -2,10 +2,8 @@
 // trace it back, so that one bug is one finding.
 #pragma once
 
-#include <functional>
-
 #include "harness/program/program.h"
-#include "harness/worker/worker.h"
+#include "harness/triage/runner.h"
 
 namespace bindsan {
 
@@ -13,13 +11,10 @@ namespace bindsan {
 // If one of them damages a tensor, the crash now comes straight after it.
 Program with_reads(const Api& api, const Program& program, int end);
 
-using Runner = std::function<Execution(const Program&)>;
-
 // For a crash in the runtime. A call that fails should change nothing, so if the crash needs one,
 // the fault is changed to name it. Reads cannot show this where it has left a tensor too large to
 // copy.
-void attribute_to_failed_call(const Api& api, const Program& program, const Runner& run,
-                              Fault& fault);
+void attribute_to_failed_call(const Api& api, const Program& program, Runner& runner, Fault& fault);
 
 // Whether the program has a call before the fault that could have ended an object's life too soon.
 bool may_be_lifetime_bug(const Api& api, const Program& program, const Fault& fault);
@@ -28,5 +23,9 @@ bool may_be_lifetime_bug(const Api& api, const Program& program, const Fault& fa
 // by the last call that had the released handle: it kept the object without owning it, or gave it
 // a second owner. Changes the fault to say so, if that is the case.
 void attribute_lifetime_bug(const Api& api, const Program& program, Fault& fault);
+
+// For a fault outside any call of the host. It is laid on the last call of a minimal program that
+// is no release, or if `minimal` is empty, on a function that its stacks name.
+void attribute_background_fault(const Api& api, const Program& minimal, Fault& fault);
 
 }  // namespace bindsan

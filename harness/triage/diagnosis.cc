@@ -1,113 +1,88 @@
 #include "harness/triage/diagnosis.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <array>
+#include <map>
 #include <numeric>
 
 #include "harness/support/hash.h"
-#include "harness/support/layout.h"
 #include "harness/support/text.h"
+#include "harness/triage/places.h"
 
 namespace bindsan {
 namespace {
-
-// One that lies beside a binding starts with the binding's name.
-bool is_in_plugin(const Frame& frame) {
-  const std::string module = fs::path(frame.module).filename();
-  return module.starts_with("libbindsan-") || module.find(".bindsan-") != std::string::npos;
-}
-
-bool is_system_module(const Frame& frame) {
-  constexpr auto kModules = std::to_array<std::string_view>(
-      {"bindsan-", "libc.so", "libm.so", "libstdc++", "libgcc_s", "libffi", "ld-linux"});
-  const std::string module = fs::path(frame.module).filename();
-  return module.empty() || is_in_plugin(frame) ||
-         std::ranges::any_of(kModules,
-                             [&](std::string_view name) { return module.starts_with(name); });
-}
-
-bool is_plumbing(const Frame& frame) {
-  return is_system_module(frame) || frame.file.find("/include/c++/") != std::string::npos ||
-         frame.symbol == "__clang_call_terminate";
-}
 
 bool is_reading_results(const Frame& frame) {
   return frame.symbol.find("bindsan::ResultReader::") != std::string::npos;
 }
 
-// One mistake with memory shows as any of these, by the luck of the heap.
-bool is_memory_error(std::string_view kind) {
-  return is_stray_access(kind) || kind == kinds::kUseAfterFree || kind == kinds::kDoubleFree ||
-         kind == kinds::kDanglingStackReference || kind == kinds::kAbort;
-}
-
 class Diagnoser {
  public:
   Diagnoser(const Api& api, const std::string& library, const Fault& fault)
-      : api_(api), library_(library), fault_(fault), stacks_(fault.stacks) {
+      : api_(api),
+        places_(api, library),
+        fault_(fault),
+        function_(api.functions[fault.function]),
+        stacks_(fault.stacks) {
     for (Stack& stack : stacks_) std::erase_if(stack.frames, is_plumbing);
     std::erase_if(stacks_, [](const Stack& stack) { return stack.frames.empty(); });
-    if (is_leak(fault.kind) && !stacks_.empty()) {
-      // Of all that survives, the binding's own allocation holds the rest.
-      const auto own =
-          std::ranges::find_if(stacks_, [&](const Stack& s) { return starts_in_binding(s); });
-      stacks_ = {own != stacks_.end() ? *own : stacks_.front()};
+    // Of all that survives, the binding's own allocations hold the rest.
+    if (is_leak(fault.kind)) {
+      const auto others = std::ranges::stable_partition(
+          stacks_, [&](const Stack& stack) { return places_.starts_in_binding(stack); });
+      stacks_.erase(std::max(others.begin(), stacks_.begin() + (stacks_.empty() ? 0 : 1)),
+                    stacks_.end());
     }
   }
 
-  Finding finding() const {
-    const Function& function = api_.functions[fault_.function];
-    Finding finding{
+  Observation observation() const {
+    Observation result{
         .kind = fault_.kind,
-        .function = function.name,
+        .function = function_.name,
         .blame = is_runtime_at_fault() ? Blame::Runtime : Blame::Binding,
-        .summary = fault_.summary,
-        .file = function.file,
-        .line = function.line,
+        .summary = (fault_.out_of_memory ? "when memory runs out, " : "") + fault_.summary,
+        .file = function_.file,
+        .line = function_.line,
         .stacks = stacks_,
-        .site = site(),
+        .report = fault_.report,
+        .detail = fault_.detail,
         .out_of_memory = fault_.out_of_memory,
+        .is_located = true,
+        .fix = fix(),
+        .is_write = fault_.is_write,
         .memory = fault_.memory,
         .is_in_result = !fault_.stacks.empty() &&
-                        std::ranges::any_of(fault_.stacks.front().frames, is_reading_results)};
-    finding.is_benign = is_gap_in_stand_in(finding) ||
-                        (is_leak(fault_.kind) && finding.blame == Blame::Runtime && may_be_cycle());
-    if (fault_.out_of_memory) finding.summary = "when memory runs out, " + finding.summary;
-    if (const Frame* frame = nearest_source_frame()) {
-      finding.file = frame->file;
-      finding.line = frame->line;
+                        std::ranges::any_of(fault_.stacks.front().frames, is_reading_results),
+        .is_in_background = fault_.is_in_background};
+    result.is_benign = is_gap_in_stand_in(result) ||
+                       (is_leak(fault_.kind) && result.blame == Blame::Runtime && may_be_cycle());
+    if (const std::optional<Frame> frame = frame_to_show()) {
+      result.file = frame->file;
+      result.line = frame->line;
     }
-    finding.id = finding_id(signature(finding));
-    return finding;
+    if (is_leak(fault_.kind)) {
+      locate_leak(result);
+    } else if (has_place()) {
+      locate(result);
+    }
+    result.id = finding_id(signature(result));
+    result.cause = cause(result);
+    if (shared_cause(result).empty()) result.site = site();
+    return result;
   }
 
  private:
-  bool is_in_binding(const Frame& frame) const {
-    std::error_code ignored;
-    return frame.module == library_ || fs::equivalent(frame.module, library_, ignored);
-  }
-
-  // A frame with a source line in the binding is inline code from the runtime's headers, which the
-  // binding answers for.
-  bool passes_through_kernel(const Stack& stack) const {
-    return std::ranges::any_of(stack.frames, [&](const Frame& frame) {
-      return (frame.line == 0 || !is_in_binding(frame)) &&
-             mentions_any(frame.symbol, api_.kernel_prefixes);
-    });
-  }
-
-  bool starts_in_binding(const Stack& stack) const {
-    return is_in_binding(stack.frames.front()) && !passes_through_kernel(stack);
-  }
+  bool is_escape() const { return fault_.kind == kinds::kExceptionEscape; }
 
   // A runtime that was built without CUDA may lack the code that would have made a copy, and the
   // CPU's kernels say nothing about a GPU's.
-  bool is_gap_in_stand_in(const Finding& finding) const {
-    if (api_.device != Device::StandIn || finding.is_in_result || stacks_.empty()) return false;
-    if (fault_.kind == kinds::kDevicePointerOnHost) return !starts_in_binding(stacks_.front());
-    return finding.blame == Blame::Runtime && fault_.memory != Memory::Argument &&
+  bool is_gap_in_stand_in(const Observation& observation) const {
+    if (api_.device != Device::StandIn || observation.is_in_result || stacks_.empty()) return false;
+    if (fault_.kind == kinds::kDevicePointerOnHost)
+      return !places_.starts_in_binding(stacks_.front());
+    return observation.blame == Blame::Runtime && fault_.memory != Memory::Argument &&
+           fault_.kind != kinds::kUninitialisedRead &&
            std::ranges::any_of(fault_.stacks.front().frames, is_in_plugin);
   }
 
@@ -119,27 +94,36 @@ class Diagnoser {
     });
   }
 
+  // The binding answers for memory that it has asked the runtime to leave as it is.
+  bool asks_for_unset_memory(const Stack& stack) const {
+    const auto called = std::find_if(stack.frames.rbegin(), stack.frames.rend(),
+                                     [&](const Frame& f) { return !places_.is_in_binding(f); });
+    return called != stack.frames.rend() && names_unset_memory(short_symbol(called->symbol));
+  }
+
   bool is_runtime_at_fault() const {
     if (fault_.breaks_contract || api_.kernel_prefixes.empty()) return false;
-    if (is_leak(fault_.kind)) return stacks_.empty() || !starts_in_binding(stacks_.front());
+    if (is_leak(fault_.kind)) return stacks_.empty() || !places_.starts_in_binding(stacks_.front());
     // A runtime checks each launch, and throws from its kernel.
-    if (fault_.kind == kinds::kDeviceFault)
-      return !stacks_.empty() && passes_through_kernel(stacks_.front());
+    if (fault_.kind == kinds::kDeviceFault || fault_.kind == kinds::kUninitialisedRead) {
+      return !stacks_.empty() && places_.passes_through_kernel(stacks_.front()) &&
+             (fault_.kind == kinds::kDeviceFault || !asks_for_unset_memory(stacks_.front()));
+    }
     if (fault_.kind == kinds::kDanglingStackReference || fault_.stacks.empty()) return false;
     // The host crashes on what the binding returned.
     const std::vector<Frame>& crashed = fault_.stacks.front().frames;
     if (std::ranges::any_of(crashed, is_reading_results)) return false;
     // Generated and hand-written kernels cannot be unwound.
-    const auto in_binding = [&](const Frame& frame) { return is_in_binding(frame); };
+    const auto in_binding = [&](const Frame& frame) { return places_.is_in_binding(frame); };
     if (std::ranges::none_of(crashed, in_binding)) return true;
     if (stacks_.empty()) return false;
     // Memory that the binding freed, or allocated too small, was not passed on faithfully.
     if (std::any_of(stacks_.begin() + 1, stacks_.end(),
-                    [&](const Stack& s) { return starts_in_binding(s); })) {
+                    [&](const Stack& s) { return places_.starts_in_binding(s); })) {
       return false;
     }
-    if (passes_through_kernel(stacks_.front())) return true;
-    if (is_excess(fault_.kind)) return !starts_in_binding(stacks_.front());
+    if (places_.passes_through_kernel(stacks_.front())) return true;
+    if (is_excess(fault_.kind)) return !places_.starts_in_binding(stacks_.front());
     // Anything in the runtime may fail when memory runs out, but a stray access just inside it is
     // the binding using an object that it did not get.
     constexpr ptrdiff_t kJustInside = 2;
@@ -148,107 +132,142 @@ class Diagnoser {
     return fault_.out_of_memory && depth > (is_stray_access(fault_.kind) ? kJustInside : 0);
   }
 
-  // What tells this bug from all others. It holds no line, address or symbol, which a rebuild
-  // changes.
-  std::string signature(const Finding& finding) const {
-    const std::string_view blame = name_of(finding.blame);
+  // Where a call happens to be interrupted says nothing, and nor does where a later call trips over
+  // what an earlier one has left.
+  bool has_place() const {
+    return !is_excess(fault_.kind) && fault_.kind != kinds::kStackOverflow &&
+           !is_corruption(fault_.kind) && (is_escape() || !fault_.breaks_contract);
+  }
+
+  void locate(Observation& result) const {
+    for (const Stack& stack : stacks_) {
+      std::vector<Frame> own = places_.own_frames(stack);
+      if (own.empty()) continue;
+      // Any allocation below may be the one to fail, and without lines there is no telling the
+      // binding's own checks from those of the runtime.
+      if (fault_.out_of_memory || (is_escape() && own.back().line == 0)) own = {own.back()};
+      result.place = format_place(own);
+      result.route = format_route(own);
+      break;
+    }
+    if (fault_.out_of_memory || stacks_.empty() || stacks_.front().title != "crashed") return;
+    const std::vector<Frame>& frames = stacks_.front().frames;
+    const auto named =
+        std::ranges::find_if(frames, [](const Frame& f) { return !f.symbol.empty(); });
+    if (named != frames.end() && !places_.is_own_source(*named))
+      result.inner = short_symbol(named->symbol);
+  }
+
+  void locate_leak(Observation& result) const {
+    std::map<std::string, std::string> routes;  // By place.
+    result.stacks.clear();
+    for (const Stack& stack : stacks_) {
+      const std::vector<Frame> own = places_.own_frames(stack);
+      if (routes.emplace(format_place(own), format_route(own)).second)
+        result.stacks.push_back(stack);
+    }
+    for (const auto& [place, route] : routes) {
+      result.place += (result.leak_sites == 0 ? "" : ", ") + place;
+      result.route += (result.leak_sites++ == 0 ? "" : ", ") + route;
+    }
+  }
+
+  // What an id is made of. It holds no line, address or symbol, which a rebuild changes.
+  std::string signature(const Observation& observation) const {
+    const std::string_view blame = name_of(observation.blame);
     std::string_view kind = fault_.kind;
     if (is_memory_error(kind)) kind = "memory error";
     if (is_leak(kind)) kind = kinds::kLeak;
-    // Where it happens to be interrupted says little about whose it is, and whether time or memory
-    // runs out first depends on the machine.
-    if (is_excess(fault_.kind)) return fmt::format("{} {}", kinds::kHang, finding.function);
-    // Each of these is one decision, often in a macro or a shared helper, whichever function shows
-    // it.
-    const bool is_unhandled =
-        fault_.kind == kinds::kExceptionEscape || fault_.kind == kinds::kAbort;
-    if (fault_.out_of_memory && (is_unhandled || finding.blame == Blame::Runtime)) {
-      return fmt::format("{} out of memory", blame);
-    }
-    if (fault_.out_of_memory && fault_.kind == kinds::kLeakOnError)
-      return fmt::format("{} {} out of memory", blame, kind);
-    if (fault_.kind == kinds::kCorruptTensorOnError && finding.blame == Blame::Runtime) {
-      return fmt::format("{} {}", blame, kind);
-    }
-    return fmt::format("{} {} {}", blame, kind, finding.function);
+    if (is_excess(fault_.kind)) return fmt::format("{} {}", kinds::kHang, function_.name);
+    if (std::string shared = shared_cause(observation); !shared.empty()) return shared;
+    return fmt::format("{} {} {}", blame, kind, function_.name);
   }
 
-  uint64_t site() const {
+  // Each of these is one decision, often in a macro or a helper, whichever function shows it.
+  std::string shared_cause(const Observation& observation) const {
+    const std::string_view blame = name_of(observation.blame);
+    const bool is_runtime = observation.blame == Blame::Runtime;
+    if (fault_.out_of_memory && (is_escape() || fault_.kind == kinds::kAbort || is_runtime))
+      return fmt::format("{} out of memory", blame);
+    if (fault_.out_of_memory && fault_.kind == kinds::kLeakOnError)
+      return fmt::format("{} {} out of memory", blame, kinds::kLeak);
+    if (fault_.kind == kinds::kCorruptTensorOnError && is_runtime)
+      return fmt::format("{} {}", blame, fault_.kind);
+    return "";
+  }
+
+  std::string cause(const Observation& observation) const {
+    if (is_escape() && !fault_.handlers.empty())
+      return fmt::format("handler of {}", fmt::join(fault_.handlers, ", "));
+    if (std::string shared = shared_cause(observation); !shared.empty()) return shared;
+    std::string_view kind =
+        is_memory_error(fault_.kind) ? "memory error" : std::string_view(fault_.kind);
+    if (is_leak(kind)) kind = kinds::kLeak;
+    if (is_excess(kind)) kind = kinds::kHang;
+    // An object that a function hands over wrongly is sooner or later freed too early.
+    if (family_of(kind) == Family::WrongHandover) kind = "memory error";
+    // One handler is missing for all of a function's lines, and one lock for all sides of a race.
+    const bool is_of_line = !observation.place.empty() && !is_escape() && kind != kinds::kDataRace;
+    return fmt::format("{} in {} at {}", kind, function_.name, is_of_line ? observation.line : 0);
+  }
+
+  std::string fix() const {
+    if (!is_escape()) return "";
+    if (fault_.handlers.empty()) {
+      return "This function has no exception handler around that line. Put the whole body inside "
+             "one catch (...).";
+    }
+    return fmt::format("This handler catches only {}, and misses {}. Add a catch (...).",
+                       fmt::join(fault_.handlers, " and "), fault_.detail);
+  }
+
+  std::string site() const {
     constexpr size_t kDepth = 3;
     if (fault_.breaks_contract || fault_.stacks.empty() || fault_.stacks.front().title != "crashed")
-      return 0;
+      return "";
     // Frames that were inlined into one another share an address.
     std::vector<uint64_t> addresses;
     for (const Frame& frame : fault_.stacks.front().frames) {
-      const uint64_t address = hash_pair(hash_text(frame.module), frame.offset);
-      if (!is_system_module(frame) && (addresses.empty() || addresses.back() != address))
-        addresses.push_back(address);
+      if (!is_system_module(frame) && (addresses.empty() || addresses.back() != frame.offset))
+        addresses.push_back(frame.offset);
     }
-    if (addresses.size() < kDepth) return 0;
-    return std::accumulate(addresses.begin(), addresses.begin() + kDepth, hash_text(fault_.kind),
-                           hash_pair);
+    if (addresses.size() < kDepth) return "";
+    return fmt::format("{:x}", std::accumulate(addresses.begin(), addresses.begin() + kDepth,
+                                               hash_text(fault_.kind), hash_pair));
   }
 
-  const Frame* nearest_source_frame() const {
-    const std::string toolchain = toolchain_folder();
-    const std::string& culprit = api_.functions[fault_.function].name;
-    const auto is_source = [&](const Frame& frame) {
-      return frame.line != 0 && is_in_binding(frame) && !frame.file.starts_with(toolchain) &&
-             !frame.file.starts_with("/usr/") &&
-             !mentions_any(frame.file, {"/include/torch/", "/include/ATen/", "/include/c10/"});
-    };
+  std::optional<Frame> frame_to_show() const {
     for (const Stack& stack : stacks_) {
       // A later call that trips over the culprit's mistake is not the place to look.
       const bool is_elsewhere =
           std::ranges::any_of(
               stack.frames,
               [&](const Frame& frame) { return api_.find_function(frame.symbol) != kNone; }) &&
-          std::ranges::find(stack.frames, culprit, &Frame::symbol) == stack.frames.end();
-      const auto found = std::ranges::find_if(stack.frames, is_source);
-      if (!is_elsewhere && found != stack.frames.end()) return &*found;
+          std::ranges::find(stack.frames, function_.name, &Frame::symbol) == stack.frames.end();
+      const std::vector<Frame> own = places_.own_frames(stack);
+      if (is_elsewhere || own.empty() || !places_.is_own_source(own.front())) continue;
+      // A handler belongs in the export, wherever the exception comes from.
+      return is_escape() ? own.back() : own.front();
     }
-    return nullptr;
+    return std::nullopt;
   }
 
   const Api& api_;
-  const std::string& library_;
+  Places places_;
   const Fault& fault_;
+  const Function& function_;
   std::vector<Stack> stacks_;
 };
 
 }  // namespace
 
-Finding diagnose(const Api& api, const std::string& library, const Fault& fault) {
-  return Diagnoser(api, library, fault).finding();
+Observation diagnose(const Api& api, const std::string& library, const Fault& fault) {
+  return Diagnoser(api, library, fault).observation();
 }
 
-std::string finding_id(std::string_view signature) {
-  constexpr int kIdBits = 48;
-  return fmt::format("{:012x}", hash_pair(hash_text(signature), 0) >> (64 - kIdBits));
-}
-
-std::string short_symbol(std::string_view symbol) {
-  constexpr std::string_view kAnonymous = "(anonymous namespace)::";
-  std::string name;
-  int depth = 0;
-  while (!symbol.empty()) {
-    const char c = symbol.front();
-    if (symbol.starts_with(kAnonymous)) {
-      symbol.remove_prefix(kAnonymous.size());
-      continue;
-    }
-    if (name.ends_with("operator"))
-      return name + std::string(symbol.substr(0, symbol.find('(', 1)));
-    if (depth == 0 && (c == '(' || c == ',' || c == '>')) break;
-    if (depth == 0 && c == ' ') {
-      name.clear();  // That was the return type.
-    } else if (depth == 0 && c != '<') {
-      name += c;
-    }
-    depth += static_cast<int>(c == '<') - static_cast<int>(c == '>');
-    symbol.remove_prefix(1);
-  }
-  return name;
+std::string sign_of(const Observation& observation) {
+  if (!observation.is_in_background) return observation.key();
+  return fmt::format("{}|{}|{}", observation.kind, observation.place, observation.inner);
 }
 
 }  // namespace bindsan

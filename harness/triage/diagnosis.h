@@ -1,19 +1,17 @@
-// Decides whose bug a fault is, and which faults are the same bug.
+// Decides whose bug a fault is, where it lies, and what it has in common with others.
 #pragma once
 
 #include <string>
 
-#include "harness/finding/finding.h"
+#include "harness/finding/observation.h"
 
 namespace bindsan {
 
-// The stacks of `fault` are symbolised, and `library` is the binding. The finding has no program.
-Finding diagnose(const Api& api, const std::string& library, const Fault& fault);
+// The stacks of `fault` are symbolised, and `library` is the binding. The observation has no
+// program, and its id may be that of another one.
+Observation diagnose(const Api& api, const std::string& library, const Fault& fault);
 
-// The id of the finding that `signature` tells from all others.
-std::string finding_id(std::string_view signature);
-
-// A C++ function's name without its return type, template arguments and parameters.
-std::string short_symbol(std::string_view symbol);
+// What a fault looks like before it is traced back. It is equal for the same fault in one build.
+std::string sign_of(const Observation& observation);
 
 }  // namespace bindsan

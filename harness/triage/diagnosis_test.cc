@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include "harness/support/text.h"
+
 namespace bindsan {
 namespace {
 
@@ -13,8 +15,8 @@ Frame in_runtime(std::string symbol) {
   return {.module = "/x/libr.so", .symbol = std::move(symbol)};
 }
 
-Finding diagnosed(const char* kind, std::vector<Stack> stacks, int function = 0,
-                  bool out_of_memory = false) {
+Observation diagnosed(const char* kind, std::vector<Stack> stacks, int function = 0,
+                      bool out_of_memory = false) {
   const Api api{.functions = {{.name = "f", .file = "/src/b.h", .line = 1}, {.name = "g"}},
                 .kernel_prefixes = {"kernel::"}};
   return diagnose(api, "/x/libb.so",

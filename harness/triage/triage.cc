@@ -1,247 +1,323 @@
 #include "harness/triage/triage.h"
 
 #include <algorithm>
+#include <bit>
 
-#include "harness/exec/leak_probe.h"
 #include "harness/program/scope.h"
+#include "harness/program/text.h"
 #include "harness/reproducer/reproducer.h"
+#include "harness/support/error.h"
 #include "harness/triage/attribution.h"
 #include "harness/triage/diagnosis.h"
-#include "harness/triage/minimizer.h"
+#include "harness/triage/history.h"
 
 namespace bindsan {
 namespace {
 
-bool needs_leak_probe(const std::string& kind) {
-  return is_leak(kind) || kind == kinds::kDeleterMissed;
-}
+// Longer programs come of a history, and are not cut down to the calls that they need.
+constexpr size_t kLongestMinimal = 30;
 
-// A search does not record where blocks were allocated and freed, which blame may rest on.
+// A search does not record where blocks were allocated and freed, which the place may rest on.
 bool depends_on_heap_stacks(const Fault& fault) {
-  return !fault.breaks_contract &&
-         (is_leak(fault.kind) ||
-          (fault.memory == Memory::Other &&
-           (fault.kind == kinds::kUseAfterFree || fault.kind == kinds::kDoubleFree ||
-            fault.kind == kinds::kBufferOverflow || fault.kind == kinds::kAllocatorMismatch)));
+  return !fault.breaks_contract && fault.memory == Memory::Other &&
+         (fault.kind == kinds::kUseAfterFree || fault.kind == kinds::kDoubleFree ||
+          fault.kind == kinds::kBufferOverflow || fault.kind == kinds::kAllocatorMismatch);
 }
 
-// Each attempt that still crashes costs a process, which is dear on a GPU, and each that still
-// hangs, seconds.
-size_t attempts_for(const Execution& execution, const std::string& kind, Device device) {
-  if (is_excess(kind)) return 4;
-  if (is_gpu(device) && (execution.is_fatal || kind == kinds::kDeviceFault)) return 6;
-  return execution.is_fatal ? 40 : 200;
+// A fault that extreme integers have shown is looked into again when ordinary ones do.
+std::string sign_with_rank(const Observation& observation) {
+  const bool may_rise = observation.is_farfetched && !observation.out_of_memory;
+  return sign_of(observation) + (may_rise ? "|extreme" : "");
 }
 
-std::string family_of(const Finding& finding) {
-  return is_leak(finding.kind) ? kinds::kLeak : finding.kind;
+std::set<std::string> functions_of(const Api& api, const Evidence& evidence) {
+  std::set<std::string> names = {api.functions[evidence.fault.function].name};
+  for (const Call& call : evidence.program.calls) names.insert(api.functions[call.function].name);
+  return names;
 }
 
-// The functions at fault without a failed allocation, by family.
-using Culprits = std::map<std::string, std::set<std::string>>;
-
-// Whether a finding only repeats others.
-bool is_implied(const Finding& finding, Culprits& culprits) {
-  // An object that a function hands over wrongly is sooner or later freed too early.
-  if ((finding.kind == kinds::kUseAfterFree || finding.kind == kinds::kDoubleFree) &&
-      (culprits[kinds::kDoubleOwnership].contains(finding.function) ||
-       culprits[kinds::kBorrowedHandle].contains(finding.function))) {
-    return true;
-  }
-  const std::set<std::string>& at_fault = culprits[family_of(finding)];
-  // A function that throws or leaks on any error does so without memory too.
-  if (finding.out_of_memory) {
-    return at_fault.contains(finding.function) &&
-           std::ranges::includes(at_fault, finding.other_functions);
-  }
-  // A deleter seems to run too early if a view is made that does not keep its base alive.
-  const auto is_needed = [&](const std::string& function) {
-    return function != finding.function &&
-           finding.program.find(" " + function + "(") != std::string::npos;
-  };
-  return finding.is_early_deleter && std::ranges::any_of(at_fault, is_needed);
-}
-
-Execution run_fresh(Worker& worker, const Program& program) {
-  worker.restart();
-  return worker.run(program, {.diagnoses = true, .leak_rounds = kConfirmingLeakRounds});
-}
-
-// The oracles give the same verdict every time, but a crash can depend on the heap or on a thread.
-void count_reproductions(Worker& worker, const Program& program, Finding& finding) {
-  constexpr uint32_t kAttemptsIfSteady = 2;
-  constexpr uint32_t kAttempts = 10;
-  for (; finding.attempts <
-         (finding.reproductions == finding.attempts ? kAttemptsIfSteady : kAttempts);
-       ++finding.attempts) {
-    if (run_fresh(worker, program).fault) ++finding.reproductions;
-  }
+bool can_compare(const Program& program) {
+  return !fails_an_allocation(program) && std::ranges::none_of(program.calls, &Call::misuse);
 }
 
 }  // namespace
 
-Finding Triage::identify(Fault fault) {
-  for (Stack& stack : fault.stacks) symbolizer_.symbolize(stack);
-  return diagnose(target_.api(), target_.library(), fault);
+Triage::Triage(const Api& api, std::vector<std::string> headers, ObservationStore& store,
+               Runner& runner, Base* base, Circumstances circumstances)
+    : api_(api),
+      headers_(std::move(headers)),
+      store_(store),
+      runner_(api, runner),
+      base_(base),
+      circumstances_(std::move(circumstances)) {}
+
+Observation Triage::observe(const Evidence& evidence) const {
+  return bindsan::observe(api_, runner_.library(), evidence);
 }
 
-Triage::Evidence Triage::confirm(Worker& worker, const Program& program) {
-  Evidence evidence{.program = program, .execution = run_fresh(worker, program)};
-  const std::optional<Fault>& fault = evidence.execution.fault;
-  if (!fault || fault->breaks_contract || fault->call < 1 ||
-      (!is_stray_access(fault->kind) && !is_corruption(fault->kind))) {
-    return evidence;
+Observation Triage::with_program(Observation observation, const Program& program) const {
+  observation.program = format_program(api_, program);
+  observation.device = device_used_by(api_, program);
+  observation.handles = draw_handle_lives(api_, program);
+  observation.source = source_line(observation.file, observation.line);
+  return observation;
+}
+
+void Triage::add_reproducers(Observation& observation, const Program& program) {
+  if (observation.kind != kinds::kChangedResult)
+    observation.test_case = write_test_case(observation);
+  if (is_difference(observation.kind)) return;
+  if (files_.empty()) files_ = runner_.sample_files();
+  observation.reproducer =
+      write_reproducer(api_, {runner_.library(), headers_, files_}, observation, program);
+}
+
+void Triage::store(const std::string& sign, Observation observation) {
+  observation.seconds_to_find = found_at_;
+  store_.add(sign, std::move(observation));
+}
+
+void Triage::judge(const Evidence& evidence, Observation& observation) {
+  if (base_ == nullptr) return;
+  Observation met = observe(evidence);
+  met.reproductions = observation.reproductions;
+  met.attempts = observation.attempts;
+  met.history = observation.history;
+  if (base_->has(evidence, met, runner_)) observation.status = Status::Old;
+  observation.needs_added_function =
+      base_->changes().has_added_function(evidence.program) &&
+      !base_->changes().may_differ(api_.find_function(observation.function));
+}
+
+Observation Triage::conclude(const Evidence& evidence, bool is_minimal, bool counts_reproductions) {
+  Observation observation =
+      with_program(observe(confirmation_.traced_back(evidence, is_minimal)), evidence.program);
+  observation.is_early_deleter =
+      evidence.fault.kind == kinds::kUseAfterFree && evidence.fault.breaks_contract;
+  if (counts_reproductions) confirmation_.count_reproductions(evidence, observation);
+  judge(evidence, observation);
+  add_reproducers(observation, evidence.program);
+  return observation;
+}
+
+Observation Triage::conclude(const Differences::Difference& difference) {
+  Observation observation = with_program(observe(difference.evidence), difference.evidence.program);
+  if (observation.kind == kinds::kChangedResult) {
+    observation.value = difference.value;
+    observation.base_value = difference.other_value;
   }
-  Evidence checked{.program = with_reads(target_.api(), program, fault->call)};
-  if (std::ssize(checked.program.calls) == fault->call) return evidence;
-  checked.execution = run_fresh(worker, checked.program);
-  const std::optional<Fault>& earlier = checked.execution.fault;
-  const bool is_news = earlier && is_corruption(earlier->kind) &&
-                       (earlier->kind != fault->kind || earlier->function != fault->function);
-  return is_news ? checked : evidence;
+  if (difference.is_old) observation.status = Status::Old;
+  add_reproducers(observation, difference.evidence.program);
+  return observation;
 }
 
-Triage::Evidence Triage::confirm_by_repeating(Worker& worker, const Program& program,
-                                              const Fault& fault) {
-  constexpr size_t kMostTimes = 5000;
-  const Api& api = target_.api();
-  Evidence evidence{.program = repeated(
-                        api, program,
-                        std::min({kMostTimes, kMostVariables / std::max(1, variable_count(program)),
-                                  kLargestProgram / 2 / format_program(api, program).size()}))};
-  if (evidence.program.calls.empty()) return {};
-  worker.restart();
-  const std::optional<Fault> again = worker.run(evidence.program, {}).fault;
-  if (!again || again->kind != fault.kind || again->function != fault.function) return {};
-  if (again->call != kNone) evidence.program.calls.resize(again->call + 1);
-  evidence.execution = run_fresh(worker, evidence.program);
-  return evidence;
+void Triage::store_as_met(const Evidence& sighting, const std::string& sign, Status status) {
+  Program program = sighting.program;
+  const int call = sighting.fault.call;
+  if (call != kNone && call < std::ssize(program.calls) && !needs_leak_probe(sighting.fault.kind))
+    program.calls.resize(call + 1);
+  Observation observation = with_program(observe(sighting), program);
+  observation.reproductions = observation.attempts = 0;
+  observation.status = status;
+  store(sign, std::move(observation));
 }
 
-Triage::Evidence Triage::minimized(Worker& worker, const Evidence& confirmed) {
-  const Fault& fault = confirmed.execution.fault.value();
-  const Finding original = identify(fault);
-  const auto is_same_bug = [&](const Execution& execution) {
-    return execution.fault && execution.fault->kind == fault.kind &&
-           execution.fault->function == fault.function &&
-           identify(*execution.fault).id == original.id;
+void Triage::store_unconfirmed(const Evidence& sighting, const std::string& sign,
+                               std::string_view history) {
+  Evidence traced = sighting;
+  if (traced.fault.is_in_background) attribute_background_fault(api_, {}, traced.fault);
+  Observation observation = with_program(observe(traced), sighting.program);
+  observation.reproductions = 0;
+  observation.history = latest_of(history);
+  if (!observation.is_in_background) confirmation_.count_reproductions(sighting, observation);
+  judge(traced, observation);
+  store(sign, std::move(observation));
+}
+
+void Triage::store_confirmed(const Evidence& confirmed, const std::string& sign) {
+  const Observation symptom = observe(confirmed);
+  if (symptom.is_benign) return store_.doubt(sign);
+  const bool may_move =
+      symptom.is_in_background || may_be_lifetime_bug(api_, confirmed.program, confirmed.fault);
+  if (!may_move && store_.link(sign, symptom)) return;
+  if (base_ != nullptr && base_->shows(confirmed, symptom))
+    return store_as_met(confirmed, sign, Status::Old);
+
+  // A smaller program must not become one that shows an old bug of the same function.
+  const auto is_still_new = [&](const Evidence& smaller) {
+    return base_ == nullptr || !base_->changes().may_differ(smaller.fault.function) ||
+           !base_->shows(smaller, observe(smaller));
   };
-  // Attempts that share a process are quicker, but their result may not stand alone.
-  for (const bool shares_process : {true, false}) {
-    const auto still_fails = [&](const Program& candidate) {
-      if (!shares_process) worker.restart();
-      return is_same_bug(
-          worker.run(candidate, {.leak_rounds = needs_leak_probe(fault.kind) ? 1 : -1}));
-    };
-    Evidence small{
-        .program = minimize(target_.api(), confirmed.program, fault.call, still_fails,
-                            attempts_for(confirmed.execution, fault.kind, target_.api().device))};
-    if (small.program == confirmed.program) break;
-    small.execution = run_fresh(worker, small.program);
-    if (is_same_bug(small.execution)) return small;
-  }
-  return confirmed;
+  const bool is_brief =
+      !may_move && (circumstances_.is_out_of_time() || store_.knows_cause(symptom));
+  const Evidence small = confirmation_.minimized(confirmed, is_brief ? 1 : SIZE_MAX, is_still_new);
+  store(sign, conclude(small, !is_brief && small.program.calls.size() <= kLongestMinimal,
+                       /*counts_reproductions=*/true));
 }
 
-Finding Triage::conclude(Worker& worker, const Evidence& evidence, bool is_minimal) {
-  Fault fault = evidence.execution.fault.value();
-  const bool is_early_deleter = fault.kind == kinds::kUseAfterFree && fault.breaks_contract;
-  if (is_minimal) attribute_lifetime_bug(target_.api(), evidence.program, fault);
-  if (identify(fault).blame == Blame::Runtime) {
-    attribute_to_failed_call(
-        target_.api(), evidence.program,
-        [&](const Program& program) { return run_fresh(worker, program); }, fault);
-  }
-  Finding finding = identify(std::move(fault));
-  finding.is_early_deleter = is_early_deleter;
-  finding.program = format_program(target_.api(), evidence.program);
-  finding.device = device_used_by(target_.api(), evidence.program);
-  finding.handles = draw_handle_lives(target_.api(), evidence.program);
-  std::call_once(has_files_, [&] { files_ = worker.sample_files(); });
-  finding.reproducer = write_reproducer(
-      target_.api(), {target_.library(), target_.headers(), files_}, finding, evidence.program);
-  finding.test_case = write_test_case(finding);
-  return finding;
+bool Triage::is_known(const Evidence& sighting, const Observation& met, const std::string& sign,
+                      bool is_from_search) {
+  const auto known = store_.recognise(sign, functions_of(api_, sighting), is_from_search);
+  if (!known || !is_from_search) return known.has_value();
+  // A change may have opened a new way to the place of an old bug.
+  if (known->status == Status::Old)
+    return !base_->changes().may_differ(sighting.program) || base_->shows(sighting, met);
+  if (known->needs_added_function && !base_->changes().has_added_function(sighting.program))
+    return false;
+  return !depends_on_heap_stacks(sighting.fault) || !std::has_single_bit(known->times_seen) ||
+         known->times_seen > 64;
 }
 
-Triage::Replay Triage::replay(Worker& worker, const Program& program) {
-  Evidence evidence = confirm(worker, program);
-  const std::optional<Fault>& fault = evidence.execution.fault;
-  if (!fault || identify(*fault).is_benign) return {.execution = evidence.execution};
-  const bool minimizes = may_be_lifetime_bug(target_.api(), evidence.program, *fault);
-  return {
-      .execution = evidence.execution,
-      .finding = conclude(worker, minimizes ? minimized(worker, evidence) : evidence, minimizes)};
+void Triage::investigate(const Evidence& sighting, const std::function<std::string()>& history,
+                         bool is_from_search) {
+  const Observation met = observe(sighting);
+  const std::string sign = sign_with_rank(met);
+  const bool is_suspicion = needs_leak_probe(met.kind) || is_excess(met.kind);
+  if (met.is_benign || (needs_leak_probe(met.kind) && store_.is_doubted(sign)) ||
+      is_known(sighting, met, sign, is_from_search)) {
+    return;
+  }
+  if (base_ != nullptr && !is_suspicion && base_->shows(sighting, met))
+    return store_as_met(sighting, sign, Status::Old);
+  // One macro can make thousands of these.
+  if (met.out_of_memory && !is_suspicion && store_.knows_cause(met) && base_ == nullptr)
+    return store_as_met(sighting, sign, Status::New);
+
+  const std::string earlier = is_suspicion ? "" : history();
+  const bool is_patient =
+      met.kind == kinds::kHang &&
+      (store_.starts_slowly(met.function) || !circumstances_.has_returned(sighting.fault.function));
+  std::optional<Evidence> confirmed = confirmation_.confirm(sighting, is_patient);
+  if (!confirmed && !is_suspicion && !met.out_of_memory)
+    confirmed = confirmation_.confirm_by_history(sighting, earlier);
+  if (confirmed) return store_confirmed(*confirmed, sign);
+  if (!is_suspicion) return store_unconfirmed(sighting, sign, earlier);
+  if (is_patient) store_.note_slow_start(met.function);
+  store_.doubt(sign);
+  ++dismissed_;
 }
 
-Finding* Triage::find_twin(const Finding& finding) {
-  const auto known = std::ranges::find_if(findings_, [&](const auto& entry) {
-    return entry.first == finding.id || (finding.site != 0 && entry.second.site == finding.site);
-  });
-  if (known == findings_.end()) return nullptr;
-  known->second.join(finding);
-  return &known->second;
+void Triage::investigate_witnessed() {
+  while (const std::optional<Sighting> sighting = runner_.take())
+    investigate(sighting->evidence, [&] { return sighting->history; }, /*is_from_search=*/false);
+  runner_.forget();
 }
 
-bool Triage::note_if_known(const Finding& finding) {
-  const std::scoped_lock lock(mutex_);
-  return finding.is_benign || find_twin(finding) != nullptr || investigated_.contains(finding.id);
+void Triage::investigate(const Evidence& evidence) {
+  found_at_ = circumstances_.seconds();
+  investigate(evidence, [&] { return runner_.history(); }, /*is_from_search=*/true);
+  investigate_witnessed();
 }
 
-bool Triage::add(const Finding& finding) {
-  const std::scoped_lock lock(mutex_);
-  return find_twin(finding) == nullptr && findings_.emplace(finding.id, finding).second;
+void Triage::compare_results(const Program& program) {
+  if (!can_compare(program)) return;
+  found_at_ = circumstances_.seconds();
+  const std::optional<Differences::Difference> suspected =
+      differences_.suspect(with_reads(api_, program, static_cast<int>(program.calls.size())));
+  if (!suspected) {
+    // It has had a fault like any program of the search.
+    if (const std::optional<Sighting> sighting = runner_.take())
+      investigate(sighting->evidence, [&] { return sighting->history; }, /*is_from_search=*/true);
+    return investigate_witnessed();
+  }
+  const std::string sign =
+      sign_with_rank(observe(suspected->evidence)) + (suspected->is_old ? "|old" : "");
+  if (!store_.recognise(sign, functions_of(api_, suspected->evidence), /*counts=*/true)) {
+    const std::optional<Differences::Difference> confirmed =
+        differences_.confirm(*suspected, /*minimizes=*/true);
+    if (!confirmed) return investigate_witnessed();
+    store(sign, conclude(*confirmed));
+  }
+  // Crashes on the other bytes are this finding, and no ordinary run would show them.
+  runner_.forget();
 }
 
-Triage::Verdict Triage::investigate(Worker& worker, const Fault& fault, const Program& program) {
-  const Finding sign = identify(fault);
-  if (!depends_on_heap_stacks(fault) && note_if_known(sign)) return {.is_confirmed = true};
-  if (const std::scoped_lock lock(mutex_); confirmed_signs_.contains(sign.id))
-    return {.is_confirmed = true};
-  // What the fresh process shows is the truth, even where it is another fault.
-  Evidence confirmed = confirm(worker, program);
-  // A crash that depends on the heap or on a thread may need another try.
-  int retries = is_leak(fault.kind) || is_excess(fault.kind) ? 0 : 2;
-  while (!confirmed.execution.fault && retries-- > 0) confirmed = confirm(worker, program);
-  const bool accumulates = !confirmed.execution.fault && fault.call >= 0 &&
-                           !program.calls.empty() && !needs_leak_probe(fault.kind) &&
-                           !is_excess(fault.kind);
-  if (accumulates) {
-    const size_t call = std::min<size_t>(fault.call, program.calls.size() - 1);
-    confirmed = confirm_by_repeating(worker, slice(target_.api(), program, call), fault);
+Triage::Replay Triage::replay(const Program& program) {
+  Replay replay;
+  if (std::optional<Evidence> evidence =
+          confirmation_.run(program, thorough_request(), replay.execution)) {
+    const bool minimizes = evidence->fault.is_in_background ||
+                           may_be_lifetime_bug(api_, evidence->program, evidence->fault);
+    if (minimizes)
+      evidence = confirmation_.minimized(*evidence, SIZE_MAX,
+                                         [](const Evidence& /*smaller*/) { return true; });
+    if (!observe(*evidence).is_benign)
+      replay.observation =
+          conclude(*evidence, minimizes, /*counts_reproductions=*/base_ != nullptr);
+  } else if (!replay.execution.is_fatal && can_compare(program)) {
+    auto difference =
+        differences_.suspect(with_reads(api_, program, static_cast<int>(program.calls.size())));
+    if (difference) difference = differences_.confirm(*difference, /*minimizes=*/true);
+    if (difference) replay.observation = conclude(*difference);
   }
-  if (!confirmed.execution.fault) return {};
-  const Finding symptom = identify(*confirmed.execution.fault);
-  if (const std::scoped_lock lock(mutex_); symptom.kind == sign.kind &&
-                                           symptom.function == sign.function &&
-                                           !symptom.is_benign && depends_on_heap_stacks(fault)) {
-    confirmed_signs_.insert(sign.id);
-  }
-  if (note_if_known(symptom)) return {.is_confirmed = true};
-  {
-    const std::scoped_lock lock(mutex_);
-    if (!investigated_.insert(symptom.id).second) return {.is_confirmed = true};
-  }
-  const Evidence small = accumulates ? confirmed : minimized(worker, confirmed);
-  Finding finding = conclude(worker, small, /*is_minimal=*/!accumulates);
-  if (small.execution.is_fatal && !is_excess(finding.kind))
-    count_reproductions(worker, small.program, finding);
-  return {.is_confirmed = true, .finding = add(finding) ? std::optional(finding) : std::nullopt};
+  runner_.forget();
+  return replay;
 }
 
-std::vector<Finding> Triage::findings() const {
-  const std::scoped_lock lock(mutex_);
-  std::vector<Finding> all;
-  all.reserve(findings_.size());
-  Culprits culprits;
-  for (const auto& [id, finding] : findings_) {
-    if (!finding.out_of_memory) culprits[family_of(finding)].insert(finding.function);
+// Of the allocations that may fail, the one on the stored line is preferred.
+std::optional<Observation> Triage::show_stored(const Observation& stored, const Program& program,
+                                               std::string& sign) {
+  if (is_difference(stored.kind)) {
+    auto difference = differences_.suspect(program);
+    if (difference) sign = sign_with_rank(observe(difference->evidence));
+    if (difference) difference = differences_.confirm(*difference, /*minimizes=*/false);
+    const std::optional<Observation> today =
+        difference ? std::optional(conclude(*difference)) : std::nullopt;
+    return today && is_still(stored, *today) ? today : std::nullopt;
   }
-  for (const auto& [id, finding] : findings_) {
-    if (!is_implied(finding, culprits)) all.push_back(finding);
+  const Evidence earlier{
+      .program = program,
+      .fault = {.kind = stored.kind, .out_of_memory = fails_an_allocation(program)}};
+  Request request = needs_leak_probe(stored.kind) ? request_for(earlier.fault) : thorough_request();
+  request.diagnoses = !is_excess(stored.kind);
+  const auto is_on_line = [&](const Fault& fault) {
+    return is_same_by_name(stored, with_program(observe({program, fault}), program));
+  };
+  std::optional<Evidence> evidence;
+  if (stored.is_located && earlier.fault.out_of_memory)
+    evidence = show_again(runner_, earlier, request, is_on_line);
+  if (!evidence) {
+    runner_.restart();
+    evidence = show_again(runner_, earlier, request, [](const Fault& /*fault*/) { return true; });
   }
-  sort_findings(all);
-  return all;
+  if (!evidence) return std::nullopt;
+  sign = sign_with_rank(observe(*evidence));
+  for (const bool is_minimal : {true, false}) {
+    if (is_still(stored, observe(confirmation_.traced_back(*evidence, is_minimal))))
+      return conclude(*evidence, is_minimal, /*counts_reproductions=*/false);
+  }
+  return std::nullopt;
+}
+
+Revisit Triage::revisit(const Observation& stored, bool is_accepted, bool stores) {
+  constexpr int kAttemptsIfUnsteady = 30;
+  Revisit revisit{.stored = stored};
+  std::optional<Program> program;
+  try {
+    if (!stored.program.empty()) program = parse_program(api_, stored.program);
+  } catch (const InputError&) {
+    revisit.is_fixed = api_.find_function(stored.function) == kNone;
+  }
+  std::string sign;
+  if (program && device_used_by(api_, *program) == stored.device &&
+      (stored.kind != kinds::kChangedResult || base_ != nullptr)) {
+    const bool is_rare = stored.attempts > 0 && stored.reproductions == 0;
+    const int attempts =
+        stored.reproductions < stored.attempts && !is_rare ? kAttemptsIfUnsteady : 1;
+    for (int i = 0; i < attempts && !revisit.today && sign.empty(); ++i)
+      revisit.today = show_stored(stored, *program, sign);
+    // That a rare fault stays away says nothing.
+    revisit.is_fixed = sign.empty() && !is_rare;
+  }
+  if (is_accepted) store_.accept(revisit);
+  if (revisit.today && stores) {
+    Observation today = *revisit.today;
+    if (!stored.id.empty()) today.change_id(stored.id);
+    if (stored.reproductions < stored.attempts) today.attempts = stored.attempts;
+    store(sign, std::move(today));
+  }
+  if (!stores) runner_.forget();
+  return revisit;
 }
 
 }  // namespace bindsan

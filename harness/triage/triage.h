@@ -1,70 +1,87 @@
-// Turns faults into findings: each bug once, confirmed in a fresh process, with a small program.
+// Turns faults into observations: each confirmed in a fresh process where it can be, with a small
+// program, the function at fault, and whether the base library has it too.
 #pragma once
 
-#include <map>
-#include <mutex>
+#include <functional>
 #include <optional>
+#include <string>
 #include <vector>
 
-#include "harness/finding/finding.h"
-#include "harness/worker/symbolizer.h"
-#include "harness/worker/worker.h"
+#include "harness/triage/base.h"
+#include "harness/triage/confirmation.h"
+#include "harness/triage/differences.h"
+#include "harness/triage/observation_store.h"
+#include "harness/triage/witness.h"
 
 namespace bindsan {
 
-// Thread-safe, given a worker for each thread.
+// What triage may ask of the run that it serves.
+struct Circumstances {
+  std::function<double()> seconds = [] { return 0.0; };
+  // Then programs are no longer made small.
+  std::function<bool()> is_out_of_time = [] { return false; };
+  // One that never has is given more time before it is said to hang.
+  std::function<bool(int function)> has_returned = [](int /*function*/) { return true; };
+};
+
+// For one thread. Several can share a store.
 class Triage {
  public:
-  struct Verdict {
-    bool is_confirmed = false;       // Now or earlier.
-    std::optional<Finding> finding;  // Only the first time.
-  };
-
   struct Replay {
     Execution execution;
-    std::optional<Finding> finding;
+    std::optional<Observation> observation;
   };
 
-  explicit Triage(const PreparedTarget& target) : target_(target) {}
+  // `headers` are those that the user named. `base` may be null.
+  Triage(const Api& api, std::vector<std::string> headers, ObservationStore& store, Runner& runner,
+         Base* base = nullptr, Circumstances circumstances = {});
 
-  // `program` has shown `fault` in a process that had run other programs before.
-  Verdict investigate(Worker& worker, const Fault& fault, const Program& program);
+  // For the fault of the runner's last program. Stores it, and all others that come up meanwhile.
+  void investigate(const Evidence& evidence);
+  // Stores what comparing the program's results shows.
+  void compare_results(const Program& program);
 
-  // Runs the program in a fresh process, with every oracle. Records nothing.
-  Replay replay(Worker& worker, const Program& program);
+  // Runs the program in a fresh process, with every oracle. Stores nothing.
+  Replay replay(const Program& program);
 
-  // Records a finding. False if its bug is known.
-  bool add(const Finding& finding);
+  // Runs the program of an earlier observation. If `stores`, and it is still there, it is stored.
+  Revisit revisit(const Observation& stored, bool is_accepted, bool stores);
+  // Stores the other faults that revisits have shown, once it is known what is accepted.
+  void investigate_witnessed();
 
-  // The binding's first.
-  std::vector<Finding> findings() const;
+  // How many suspected leaks and hangs were not borne out.
+  uint64_t dismissed() const { return dismissed_; }
 
  private:
-  // A program, and what a fresh process did with it.
-  struct Evidence {
-    Program program;
-    Execution execution;
-  };
+  Observation observe(const Evidence& evidence) const;
+  void investigate(const Evidence& sighting, const std::function<std::string()>& history,
+                   bool is_from_search);
+  bool is_known(const Evidence& sighting, const Observation& met, const std::string& sign,
+                bool is_from_search);
+  void store_as_met(const Evidence& sighting, const std::string& sign, Status status);
+  void store_unconfirmed(const Evidence& sighting, const std::string& sign,
+                         std::string_view history);
+  void store_confirmed(const Evidence& confirmed, const std::string& sign);
+  void store(const std::string& sign, Observation observation);
+  Observation conclude(const Evidence& evidence, bool is_minimal, bool counts_reproductions);
+  Observation conclude(const Differences::Difference& difference);
+  void judge(const Evidence& evidence, Observation& observation);
+  std::optional<Observation> show_stored(const Observation& stored, const Program& program,
+                                         std::string& sign);
+  Observation with_program(Observation observation, const Program& program) const;
+  void add_reproducers(Observation& observation, const Program& program);
 
-  Evidence confirm(Worker& worker, const Program& program);
-  // For a bug that needs state which builds up from call to call. With no fault if that is not it.
-  Evidence confirm_by_repeating(Worker& worker, const Program& program, const Fault& fault);
-  Evidence minimized(Worker& worker, const Evidence& confirmed);
-  Finding conclude(Worker& worker, const Evidence& evidence, bool is_minimal);
-  Finding identify(Fault fault);
-  // The recorded finding for the same bug, which learns of this one's function; or null. Needs the
-  // lock.
-  Finding* find_twin(const Finding& finding);
-  bool note_if_known(const Finding& finding);
-
-  const PreparedTarget& target_;
-  Symbolizer symbolizer_;
-  std::once_flag has_files_;
+  const Api& api_;
+  std::vector<std::string> headers_;
+  ObservationStore& store_;
+  Witness runner_;
+  Base* base_;
+  Circumstances circumstances_;
+  Confirmation confirmation_{api_, runner_};
+  Differences differences_{api_, runner_, base_};
   std::vector<std::string> files_;
-  mutable std::mutex mutex_;
-  std::map<std::string, Finding> findings_;
-  std::set<std::string> confirmed_signs_;  // Ids as a search sees them.
-  std::set<std::string> investigated_;     // Ids before attribution.
+  double found_at_ = 0;
+  uint64_t dismissed_ = 0;
 };
 
 }  // namespace bindsan

@@ -4,7 +4,7 @@
 
 #include "harness/api/raw_values.h"
 #include "harness/report/terminal.h"
-#include "harness/triage/diagnosis.h"
+#include "harness/support/text.h"
 
 namespace bindsan::watch {
 namespace {
@@ -12,7 +12,6 @@ namespace {
 using CallState = Journal::RecentCall::State;
 
 struct Wording {
-  // Part of finding ids, and so never changes. docs/watch.md explains each.
   const char* kind;
   const char* summary;
   const char* other_event = "";
@@ -21,20 +20,20 @@ struct Wording {
 // In the order of enum Misuse.
 constexpr auto kWordings = std::to_array<Wording>({
     {"", ""},
-    {"double-release", "releases a {type} that {releaser} has released already"},
-    {"use-after-release", "is given a {type} as '{place}' that {releaser} has released"},
-    {"borrowed-release", "releases a {type} that the host has only borrowed, from {maker}"},
-    {"stack-release", "releases a {type} that is the address of a variable on a stack"},
-    {"wrong-handle-type", "is given a {actual} from {maker} as '{place}', which must be a {type}"},
-    {"release-during-call", "releases a {type} that a call on another thread is using", "in use"},
-    {"parent-released-first", "releases a {type} while a handle from {other} still depends on it",
-     "borrower"},
-    {"parent-released-first",
+    {kinds::kDoubleRelease, "releases a {type} that {releaser} has released already"},
+    {kinds::kUseAfterRelease, "is given a {type} as '{place}' that {releaser} has released"},
+    {kinds::kBorrowedRelease, "releases a {type} that the host has only borrowed, from {maker}"},
+    {kinds::kStackRelease, "releases a {type} that is the address of a variable on a stack"},
+    {kinds::kWrongHandleType,
+     "is given a {actual} from {maker} as '{place}', which must be a {type}"},
+    {kinds::kReleaseDuringCall, "releases a {type} that a call on another thread is using",
+     "in use"},
+    {kinds::kParentReleasedFirst,
+     "releases a {type} while a handle from {other} still depends on it", "borrower"},
+    {kinds::kParentReleasedFirst,
      "is given a {type} as '{place}' whose parent {releaser} has released"},
-    {"garbage-pointer", "is given '{place}', which points to no memory; is it initialised?"},
+    {kinds::kGarbagePointer, "is given '{place}', which points to no memory; is it initialised?"},
 });
-
-constexpr const char* kHandleLeak = "handle-leak";
 
 std::vector<const Journal::RecentCall*> in_order(const Journal& journal) {
   std::vector<const Journal::RecentCall*> calls;
@@ -63,7 +62,7 @@ std::string Explainer::summary_of(const Incident& incident) const {
 }
 
 // The id holds names only, so that it lasts while either side is edited.
-void Explainer::locate(Finding& finding, const Event& event, const std::string& cause) const {
+void Explainer::locate(Observation& finding, const Event& event, const std::string& cause) const {
   const Function& function = api_.functions.at(routine_of(event).function);
   const std::vector<Frame>& frames = finding.stacks.front().frames;
   const bool has_line = !frames.empty() && frames.front().line != 0;
@@ -74,14 +73,14 @@ void Explainer::locate(Finding& finding, const Event& event, const std::string& 
                                       frames.empty() ? "" : short_symbol(frames.front().symbol)));
 }
 
-Finding Explainer::explain(const Incident& incident) {
+Observation Explainer::explain(const Incident& incident) {
   const Wording& wording = kWordings.at(static_cast<size_t>(incident.misuse));
   // The binding said that the host owns it, so the host did as it was told.
   const bool is_broken_promise = incident.misuse == Misuse::StackRelease && incident.was_promised;
-  Finding finding{.kind = wording.kind,
-                  .blame = is_broken_promise ? Blame::Binding : Blame::Host,
-                  .summary = summary_of(incident),
-                  .stacks = {process_.stack_of("misused", incident.call, incident.unwound)}};
+  Observation finding{.kind = wording.kind,
+                      .blame = is_broken_promise ? Blame::Binding : Blame::Host,
+                      .summary = summary_of(incident),
+                      .stacks = {process_.stack_of("misused", incident.call, incident.unwound)}};
   if (is_broken_promise)
     finding.summary += "; " + routine_of(incident.created).name + " handed it over as owned";
   for (const auto& [title, event] : {std::pair(wording.other_event, incident.other),
@@ -102,8 +101,9 @@ std::vector<LiveHandles> Explainer::live_handles() {
     const int64_t count = process_.journal().live_handles[origin];
     if (count <= 0) continue;
     const Event event{.origin = origin};
-    Finding finding{
-        .kind = kHandleLeak, .blame = Blame::Host, .stacks = {process_.stack_of("created", event)}};
+    Observation finding{.kind = kinds::kHandleLeak,
+                        .blame = Blame::Host,
+                        .stacks = {process_.stack_of("created", event)}};
     locate(finding, event, "");
     groups.push_back({.count = count, .finding = std::move(finding)});
   }

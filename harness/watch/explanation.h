@@ -1,7 +1,7 @@
 // Puts what a watched process has done into words.
 #pragma once
 
-#include "harness/finding/finding.h"
+#include "harness/finding/observation.h"
 #include "harness/watch/host_process.h"
 
 namespace bindsan::watch {
@@ -9,7 +9,7 @@ namespace bindsan::watch {
 // The owned handles that one place in the host made and did not release.
 struct LiveHandles {
   int64_t count = 0;
-  Finding finding;  // Should they be taken for leaks.
+  Observation finding;  // Should they be taken for leaks.
 };
 
 class Explainer {
@@ -18,7 +18,7 @@ class Explainer {
       : api_(api), plan_(plan), process_(process) {}
 
   // The finding has no program.
-  Finding explain(const Incident& incident);
+  Observation explain(const Incident& incident);
   std::vector<LiveHandles> live_handles();
   // Whether a call has begun and not returned.
   bool is_in_call() const;
@@ -28,7 +28,7 @@ class Explainer {
   const Routine& routine_of(const Event& event) const;
   std::string summary_of(const Incident& incident) const;
   std::string format_call(const Journal::RecentCall& call) const;
-  void locate(Finding& finding, const Event& event, const std::string& cause) const;
+  void locate(Observation& finding, const Event& event, const std::string& cause) const;
 
   const Api& api_;
   const Plan& plan_;

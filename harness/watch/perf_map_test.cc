@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "harness/triage/diagnosis.h"
+#include "harness/support/text.h"
 
 namespace bindsan::watch {
 namespace {

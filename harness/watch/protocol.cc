@@ -8,17 +8,6 @@
 
 #include "harness/support/packing.h"
 
-// The library's own support for optionals cannot read one back.
-template <typename T>
-struct nlohmann::adl_serializer<std::optional<T>> {
-  static void to_json(json& value, const std::optional<T>& from) {
-    value = from ? json(*from) : json();
-  }
-  static void from_json(const json& value, std::optional<T>& to) {
-    if (!value.is_null()) to = value.get<T>();
-  }
-};
-
 namespace bindsan {
 
 static void to_json(nlohmann::json& array, const Param& r);

@@ -48,15 +48,16 @@ class Session {
     for (const auto& [routine, counts] : counts_)
       result_.stats.add_function(plan_.routines[routine].name, counts.first, counts.second);
     report_live_handles();
-    out_.save_report({.findings = result_.findings, .stats = result_.stats});
+    out_.save_report({.observations = result_.findings, .stats = result_.stats});
     return std::move(result_);
   }
 
  private:
   const fs::path& folder() const { return temporary_.path(); }
 
-  void add(Finding finding) {
-    out_.save_finding(finding);
+  void add(Observation finding) {
+    finding.source = source_line(finding.file, finding.line);
+    out_.save_files(finding);
     fmt::print(log_, "\nbindsan: {}\n", format_finding(finding, out_.path()));
     std::fflush(log_);
     result_.findings.push_back(std::move(finding));
@@ -64,8 +65,8 @@ class Session {
 
   void report(const Incident& incident) {
     HostProcess process(folder(), incident.process, symbolizer_);
-    Finding finding = Explainer(api_, plan_, process).explain(incident);
-    if (std::ranges::count(result_.findings, finding.id, &Finding::id) != 0) return;
+    Observation finding = Explainer(api_, plan_, process).explain(incident);
+    if (std::ranges::count(result_.findings, finding.id, &Observation::id) != 0) return;
     if (incident.recorded.routine != kNone) {
       std::vector<RecordedCall> calls = process.recorded_calls();
       calls.push_back(incident.recorded);
@@ -74,7 +75,7 @@ class Session {
     }
     add(std::move(finding));
     // The bad call may well hang the command, and then we are killed with it.
-    out_.save_report({.findings = result_.findings});
+    out_.save_report({.observations = result_.findings});
   }
 
   void conclude(const std::string& name) {

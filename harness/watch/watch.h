@@ -19,7 +19,7 @@ struct WatchOptions {
 
 struct WatchResult {
   int status = 0;  // The command's, as waitpid gives it.
-  std::vector<Finding> findings;
+  std::vector<Observation> findings;
   Stats stats;
 };
 

@@ -1,5 +1,6 @@
 #include "harness/worker/crash_explanation.h"
 
+#include "harness/exec/background.h"
 #include "harness/exec/crash_context.h"
 #include "harness/exec/interception.h"
 #include "harness/exec/sanitizer.h"
@@ -12,9 +13,11 @@ void explain_crashes(Executor& executor, std::function<void(const Fault&)> recei
   on_report = [&executor, receive = std::move(receive)](const char* text) {
     const Interception* call = Interception::current();
     const bool out_of_memory = call != nullptr && call->out_of_memory();
+    const bool is_on_own_thread = is_background_thread();
     const Interception as_host({});
     const SanitizerReport report = parse_sanitizer_report(text).value_or(SanitizerReport());
-    Fault fault = explain_crash(executor.host(), report.address, report.fault.kind);
+    Fault fault =
+        explain_crash(executor.host(), report.address, report.fault.kind, is_on_own_thread);
     fault.out_of_memory = fault.out_of_memory || out_of_memory;
     receive(fault);
   };

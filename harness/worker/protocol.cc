@@ -11,10 +11,15 @@ namespace bindsan {
 BINDSAN_PACKED(Frame, r.module, r.offset)
 BINDSAN_PACKED(Stack, r.title, r.frames)
 BINDSAN_PACKED(Fault, r.kind, r.function, r.summary, r.stacks, r.call, r.out_of_memory,
-               r.breaks_contract, r.memory)
+               r.breaks_contract, r.memory, r.detail, r.handlers, r.is_in_background)
 BINDSAN_PACKED(CallTrace, r.outcome, r.error, r.numbers, r.strings, r.handles, r.allocations)
-BINDSAN_PACKED(CallRecord, r.function, r.outcome)
-BINDSAN_PACKED(Request, r.searches, r.diagnoses, r.leak_rounds, r.seed, r.asks_for_files)
+BINDSAN_PACKED(CallRecord, r.function, r.outcome, r.allocations)
+BINDSAN_PACKED(Fill, r.altered_allocations, r.alters_stack, r.traced_allocation)
+BINDSAN_PACKED(Filled, r.allocations, r.traced_call, r.traced_stack)
+BINDSAN_PACKED(Request, r.diagnoses, r.leak_rounds, r.linger_milliseconds, r.repeat_milliseconds,
+               r.fill)
+BINDSAN_PACKED(Task, r.kind, r.request, r.seed)
+BINDSAN_PACKED(Reply, r.fault, r.trace, r.calls, r.results, r.filled)
 
 void send_signal(int socket, Signal signal) {
   // If the other side is gone, the next receive says so.
@@ -30,28 +35,23 @@ std::optional<Signal> receive_signal(int socket) {
   return size == sizeof signal ? std::optional(signal) : std::nullopt;
 }
 
-std::string encode(const Request& request) { return pack(request); }
+std::string encode(const Task& task) { return pack(task); }
 
-std::string encode(const Reply& reply) {
-  return pack(reply.fault.has_value(), reply.fault.value_or(Fault()), reply.trace, reply.calls,
-              reply.files);
-}
+std::string encode(const Reply& reply) { return pack(reply); }
 
-Request decode_request(std::string_view bytes) {
-  Request request;
-  unpack(bytes, request);
-  return request;
+Task decode_task(std::string_view bytes) {
+  Task task;
+  unpack(bytes, task);
+  return task;
 }
 
 Reply decode_reply(std::string_view bytes) {
   Reply reply;
-  bool has_fault = false;
   try {
-    unpack(bytes, has_fault, reply.fault.emplace(), reply.trace, reply.calls, reply.files);
+    unpack(bytes, reply);
   } catch (const nlohmann::json::exception&) {
     return {};
   }
-  if (!has_fault) reply.fault.reset();
   return reply;
 }
 

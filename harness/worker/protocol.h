@@ -13,8 +13,8 @@
 #include <string_view>
 #include <vector>
 
-#include "harness/exec/run.h"
 #include "harness/program/text.h"
+#include "harness/triage/runner.h"
 
 namespace bindsan {
 
@@ -32,6 +32,7 @@ enum WorkerDescriptor : uint8_t {
 struct Signal {
   enum class Kind : uint8_t {
     Request,
+    Fork,     // For the zygote, which must not take a request to a dead child for this.
     Started,  // `value` is the new child's process id.
     Replied,
     Died,     // `value` is the child's wait status.
@@ -51,6 +52,10 @@ struct SharedText {
     size = 0;
     size = text.copy(characters.data(), kCapacity);
   }
+  void append(std::string_view text) {
+    if (size + text.size() <= kCapacity) size += text.copy(&characters[size], text.size());
+  }
+  bool has_room_for(size_t bytes) const { return size + bytes <= kCapacity; }
   std::string_view view() const { return {characters.data(), std::min(size, kCapacity)}; }
 
   size_t size;
@@ -58,34 +63,45 @@ struct SharedText {
 };
 
 struct Mailbox {
+  void set_program(std::string_view text, bool is_large) {
+    program.set(text);
+    history.append(text);
+    ++programs_in_process;
+    has_large_number = is_large;
+  }
+  // Whether the process should be replaced, so that its history stays whole and quick to run again.
+  bool is_worn() const {
+    constexpr size_t kMostPrograms = 100'000;
+    return programs_in_process >= kMostPrograms || !history.has_room_for(kLargestProgram);
+  }
+
   Position position;
   // Whether a slow call of the running program is only to be expected.
   std::atomic<bool> has_large_number;
   // The child has put a reply in `message`, and ended because it is of no more use.
   std::atomic<bool> has_last_reply;
   SharedText<kLargestProgram> program;  // The one that is running, or is to run.
+  size_t programs_in_process;
+  SharedText<size_t{32} << 20> history;  // As Runner::history gives it.
   SharedText<size_t{16} << 20> message;
   SharedText<size_t{1} << 16> crash;  // A Reply, written while the child dies.
 };
 
-struct Request {
-  bool searches = false;  // Otherwise the program in the mailbox is run.
-  bool diagnoses = false;
-  int leak_rounds = -1;  // As for find_leak; negative for no leak check.
+struct Task {
+  enum class Kind : uint8_t {
+    Run,  // The program in the mailbox.
+    Search,
+    Linger,
+    ListFiles,
+  };
+  Kind kind = Kind::Run;
+  Request request;
   uint64_t seed = 0;
-  bool asks_for_files = false;
 };
 
-struct Reply {
-  std::optional<Fault> fault;
-  std::vector<CallTrace> trace;
-  std::vector<CallRecord> calls;
-  std::vector<std::string> files;  // The content of each of Api::files.
-};
-
-std::string encode(const Request& request);
+std::string encode(const Task& task);
 std::string encode(const Reply& reply);
-Request decode_request(std::string_view bytes);
+Task decode_task(std::string_view bytes);
 // Empty if the bytes are damaged, as a wild write of the binding can leave them.
 Reply decode_reply(std::string_view bytes);
 

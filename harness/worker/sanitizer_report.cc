@@ -71,6 +71,7 @@ const char* stack_title(std::string_view heading) {
   if (heading.starts_with("freed by")) return "freed";
   if (heading.find("allocated by") != kNowhere) return "allocated";
   if (heading.starts_with("Previous")) return "raced";
+  if (heading.starts_with("Thread T") && heading.find("created by") != kNowhere) return "started";
   return nullptr;
 }
 
@@ -129,6 +130,8 @@ std::optional<SanitizerReport> parse_sanitizer_report(std::string_view log,
   const std::string_view text = log.substr(start);
   SanitizerReport report{.fault = {.stacks = parse_stacks(text)},
                          .address = leading_hexadecimal(after(first_line(text), " 0x"))};
+  const std::string_view heading = text.substr(0, text.find(" #0 "));
+  report.fault.is_write = mentions_any(heading, {"WRITE of size", "by a WRITE"});
   if (text.starts_with(": runtime error: ")) {
     report.fault.kind = kinds::kUndefinedBehaviour;
     report.fault.summary = first_line(after(text, "error: "));

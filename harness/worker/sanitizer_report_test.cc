@@ -23,11 +23,13 @@ SUMMARY: AddressSanitizer: heap-use-after-free (/a folder (x86)/libb.so+0x12a))"
                           .value();
   EXPECT_EQ(report.fault.kind, "use-after-free");
   EXPECT_EQ(report.address, 0x7b10);
-  ASSERT_EQ(report.fault.stacks.size(), 3);
+  ASSERT_EQ(report.fault.stacks.size(), 4);
   EXPECT_EQ(report.fault.stacks[0].frames.at(0).module, "/a folder (x86)/libb.so");
   EXPECT_EQ(report.fault.stacks[0].frames.at(0).offset, 0x12a);
   EXPECT_EQ(report.fault.stacks[1].title, "freed");
   EXPECT_EQ(report.fault.stacks[2].title, "allocated");
+  EXPECT_EQ(report.fault.stacks[3].title, "started");
+  EXPECT_FALSE(report.fault.is_write);
 }
 
 std::string kind_of(const std::string& text) {

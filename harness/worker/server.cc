@@ -6,9 +6,11 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include <chrono>
 #include <csignal>
 
 #include "harness/api/target.h"
+#include "harness/exec/background.h"
 #include "harness/exec/host.h"
 #include "harness/exec/leak_probe.h"
 #include "harness/exec/results.h"
@@ -36,8 +38,7 @@ Descriptor own(int descriptor) { return copy_above(descriptor, kFirstOwnDescript
 
 // First uses fill caches, and those allocations would shift the one that is meant to fail.
 void warm_up_for(Program program, Executor& executor) {
-  static bool is_warm = false;
-  if (std::exchange(is_warm, true) || !fails_an_allocation(program)) return;
+  if (!fails_an_allocation(program)) return;
   for (Call& call : program.calls) call.failing_allocation = 0;
   executor.run(program);
 }
@@ -86,6 +87,7 @@ class Server {
     refuse_on_error([&] {
       fs::current_path(scratch_);
       api_ = target.model();
+      api_.may_lack_functions = arguments_.at(2) == "base";
       executor_.emplace(api_, target.library, scratch_, mailbox_->position);
     });
     search_ = make_search(api_, *executor_, *mailbox_);
@@ -127,20 +129,35 @@ class Server {
   }
 
   Reply run_program(const Request& request) {
+    using Clock = std::chrono::steady_clock;
     Executor& executor = *executor_;
-    if (request.asks_for_files) {
-      Reply reply;
-      for (size_t i = 0; i < api_.files.codes.size(); ++i)
-        reply.files.push_back(executor.host().files.content(i));
-      return reply;
-    }
     const Program program = parse_program(api_, mailbox_->program.view());
     warm_up_for(program, executor);
-    const Run& run = executor.run(program, {.diagnoses = request.diagnoses});
-    Reply reply{.fault = run.fault, .trace = run.trace, .calls = run.calls};
+    const RunOptions options{.diagnoses = request.diagnoses, .fill = request.fill};
+    const auto deadline = Clock::now() + std::chrono::milliseconds(request.repeat_milliseconds);
+    const Run& run = executor.run(program, options);
+    while (!run.fault && !executor.is_spent() && Clock::now() < deadline)
+      executor.run(program, options);
+
+    Reply reply{.fault = run.fault, .calls = run.calls, .filled = run.filled};
+    if (request.fill) {
+      std::ranges::transform(run.trace, std::back_inserter(reply.results), format_result);
+    } else {
+      reply.trace = run.trace;
+    }
     if (run.may_leak && request.leak_rounds >= 0) {
       reply.fault = find_leak(executor, program, request.leak_rounds);
     }
+    return reply;
+  }
+
+  Reply perform(const Task& task) {
+    Reply reply;
+    if (task.kind == Task::Kind::Search) reply.fault = search_(task.seed);
+    if (task.kind == Task::Kind::Run) reply = run_program(task.request);
+    for (size_t i = 0; task.kind == Task::Kind::ListFiles && i < api_.files.codes.size(); ++i)
+      reply.results.push_back(executor_->host().files.content(i));
+    wait_for_background_work(std::chrono::milliseconds(task.request.linger_milliseconds));
     return reply;
   }
 
@@ -150,12 +167,11 @@ class Server {
     ProcessGuard::adopt();
     send_signal(socket_.number(), {.kind = Signal::Kind::Started, .value = getpid()});
     while (receive_signal(socket_.number())) {
-      const Request request = decode_request(mailbox_->message.view());
+      const Task task = decode_task(mailbox_->message.view());
       // A library's last words, such as a failed assertion, help to explain a crash.
-      dup2((request.diagnoses ? words_ : nowhere_).number(), STDERR_FILENO);
-      sanitizer::record_heap_stacks(!request.searches);
-      mailbox_->message.set(
-          encode(request.searches ? Reply{.fault = search_(request.seed)} : run_program(request)));
+      dup2((task.request.diagnoses ? words_ : nowhere_).number(), STDERR_FILENO);
+      sanitizer::record_heap_stacks(task.kind != Task::Kind::Search);
+      mailbox_->message.set(encode(perform(task)));
       if (executor_->is_spent()) {
         mailbox_->has_last_reply = true;
         break;

@@ -45,6 +45,7 @@ std::vector<Frame> Symbolizer::look_up(const Frame& frame) {
     Frame& named = frames.emplace_back(frame);
     named.symbol = symbol.value("FunctionName", "");
     named.line = symbol.value("Line", 0U);
+    named.column = symbol.value("Column", 0U);
     if (named.line != 0) named.file = fs::path(symbol.value("FileName", "")).lexically_normal();
   }
   return frames.empty() ? std::vector{frame} : frames;

@@ -21,11 +21,14 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-// A call with small arguments that takes this long hangs. One with large arguments is only slow.
+using Seconds = std::chrono::duration<double>;
+
+// A call with small arguments that is past the limit hangs. One with large arguments is only slow.
 // Runs that merely look for a fault give up much sooner, and leave the verdict to a diagnosis.
-constexpr auto kHangTime = 3s;
 constexpr auto kQuickPatience = 500ms;
 constexpr auto kQuickPatienceIfLarge = 60ms;
+constexpr int kTimesMorePatient = 4;
+constexpr auto kReportingTime = 10s;
 constexpr auto kLoadingTime = 120s;
 constexpr auto kPollTime = 20ms;
 constexpr size_t kLastWords = 4096;
@@ -42,8 +45,16 @@ Fault fault_without_report(int status) {
 }
 
 // CUDA's libraries take much for themselves.
-size_t most_mebibytes(Device device) {
-  return is_gpu(device) ? 8 * kMostMebibytes : kMostMebibytes;
+size_t most_mebibytes(const Limits& limits, Device device) {
+  return is_gpu(device) ? 8 * limits.mebibytes : limits.mebibytes;
+}
+
+// For how long it has been ready to run while others had the cores.
+std::chrono::nanoseconds time_queued(pid_t process) {
+  uint64_t running = 0;
+  uint64_t queued = 0;
+  std::ifstream(fmt::format("/proc/{}/schedstat", process)) >> running >> queued;
+  return std::chrono::nanoseconds(queued);
 }
 
 // Without the files that it maps.
@@ -63,12 +74,14 @@ void empty_file(const Descriptor& file) {
 
 }  // namespace
 
-PreparedTarget::PreparedTarget(const Target& target)
+PreparedTarget::PreparedTarget(const Target& target, Limits limits, bool is_older_build)
     : api_(target.model()),
       library_(target.library),
       headers_(target.headers),
+      limits_(limits),
       worker_(worker_executable(target.needs_thread_sanitizer ? "thread" : "address")),
       bytes_(pack_target(target)) {
+  api_.may_lack_functions = is_older_build;
   if (!target.sanitizer_problem.empty())
     throw InputError("{}: {}", library_, target.sanitizer_problem);
   if (std::ranges::none_of(api_.functions, &Function::is_callable)) {
@@ -80,10 +93,11 @@ Worker::Worker(const PreparedTarget& target, int search_state) : target_(target)
   auto [ours, theirs] = make_socket_pair(SOCK_SEQPACKET);
   socket_ = std::move(ours);
   const std::string scratch = scratch_.path();
-  write_file(scratch_.path() / kTargetFile, target.bytes());
+  write_file(scratch_.path() / kTargetFile, target.bytes_);
   const Device device = target.api().device;
+  const char* role = target.api().may_lack_functions ? "base" : "replay";
   const Command command{
-      .arguments = {target.worker(), scratch, search_state < 0 ? "replay" : "search"},
+      .arguments = {target.worker_, scratch, search_state < 0 ? role : "search"},
       // Stacks are symbolised here, and only once. Thread pools do not survive fork. CUDA maps
       // memory where AddressSanitizer would allow none.
       .environment = {fmt::format("ASAN_OPTIONS=symbolize=0:protect_shadow_gap={:d}",
@@ -145,7 +159,7 @@ void Worker::after_death() {
   mailbox_->crash.set("");
   mailbox_->has_last_reply = false;
   child_ = 0;
-  send_signal(socket_.number(), {});
+  send_signal(socket_.number(), {.kind = Signal::Kind::Fork});
 }
 
 void Worker::await_death() {
@@ -160,27 +174,35 @@ void Worker::restart() {
   after_death();
 }
 
-std::variant<Signal, Fault> Worker::wait_while_busy(bool is_quick) {
+std::variant<Signal, Fault> Worker::wait_while_busy(const Request& request) {
   const Device device = target_.api().device;
-  const int slowness = slowness_of(device);
+  const Limits& limits = target_.limits_;
+  const Seconds limit(limits.call_seconds * slowness_of(device) *
+                      (request.is_patient ? kTimesMorePatient : 1));
+  // Whoever has raised the limit knows that calls are slow.
+  const bool is_quick = !request.diagnoses && limits.call_seconds <= Limits().call_seconds;
   uint64_t calls = mailbox_->position.calls_started;
   // Counted in polls and not by the clock, so that a suspended machine does not look like a hang.
-  std::chrono::milliseconds stalled{0};
+  Seconds stalled{0};
+  std::optional<std::chrono::nanoseconds> queued;
   while (!signal_arrives(0ms)) {
-    if (mebibytes_used_by(child_) > most_mebibytes(device)) {
+    if (mebibytes_used_by(child_) > most_mebibytes(limits, device)) {
       return Fault{.kind = kinds::kMemoryExhaustion,
-                   .summary = fmt::format("takes over {} MiB", most_mebibytes(device))};
+                   .summary = fmt::format("takes over {} MiB", most_mebibytes(limits, device))};
     }
     const uint64_t earlier = std::exchange(calls, mailbox_->position.calls_started);
-    stalled = calls == earlier ? stalled + kPollTime : 0ms;
+    const auto queued_before = std::exchange(queued, time_queued(child_));
+    stalled =
+        calls == earlier ? stalled + kPollTime - (*queued - queued_before.value_or(*queued)) : 0s;
     // A sanitizer that has begun its report is left to finish.
-    const bool may_stop =
-        is_quick && mailbox_->position.function != kNone && lseek(log_.number(), 0, SEEK_CUR) == 0;
-    const auto patience = mailbox_->has_large_number ? kQuickPatienceIfLarge : kQuickPatience;
-    if (stalled >= slowness * (may_stop ? patience : kHangTime)) {
-      return Fault{
-          .kind = kinds::kHang,
-          .summary = fmt::format("does not return within {} s", slowness * kHangTime.count())};
+    const bool is_in_call =
+        mailbox_->position.function != kNone && lseek(log_.number(), 0, SEEK_CUR) == 0;
+    const Seconds patience =
+        slowness_of(device) * (mailbox_->has_large_number ? kQuickPatienceIfLarge : kQuickPatience);
+    if (stalled >=
+        (!is_in_call ? limit + kReportingTime : std::min(limit, is_quick ? patience : limit))) {
+      return Fault{.kind = kinds::kHang,
+                   .summary = fmt::format("does not return within {} s", limit.count())};
     }
   }
   return next_signal();
@@ -199,22 +221,28 @@ Execution Worker::examine_death(int status) {
   const std::optional<SanitizerReport> report =
       parse_sanitizer_report(read_descriptor(log_.number()), read_end(words_.number(), kLastWords));
   Fault fault = report ? report->fault : fault_without_report(status);
+  const Position& position = mailbox_->position;
   // The release is one side of every race, and any function at all may be the other.
-  fault.function =
-      fault.kind == kinds::kDataRace ? mailbox_->position.finalized : mailbox_->position.function;
-  fault.call = mailbox_->position.call;
+  fault.function = fault.kind == kinds::kDataRace ? position.finalized : position.function;
+  fault.call = position.call;
+  fault.is_in_background = fault.function == kNone;
+  if (fault.is_in_background) fault.function = position.latest;
   if (std::optional<Fault> explained = decode_reply(mailbox_->crash.view()).fault) {
     if (explained->kind.empty()) {
       explained->kind = fault.kind;
       explained->summary = fault.summary;
     }
     if (explained->stacks.empty()) explained->stacks = std::move(fault.stacks);
+    explained->is_write = fault.is_write;
     fault = std::move(*explained);
   }
+  // Which call made a thread matters only if the fault is that thread's.
+  if (!fault.is_in_background)
+    std::erase_if(fault.stacks, [](const Stack& stack) { return stack.title == "started"; });
+  fault.report = trim(log());
   after_death();
 
   Execution execution{.is_fatal = true};
-  // Outside a call, a crash is the late effect of damage that cannot be traced.
   if (fault.function < 0 || fault.function >= std::ssize(target_.api().functions)) return execution;
   if (fault.kind.empty()) {
     execution.slow_function = fault.function;
@@ -225,47 +253,80 @@ Execution Worker::examine_death(int status) {
 }
 
 Execution Worker::stop_for(const Fault& excess) {
+  const int function = mailbox_->position.function != kNone ? mailbox_->position.function
+                                                            : mailbox_->position.latest;
+  const int call = mailbox_->position.call;
   // SIGABRT makes the sanitizer print where the call is.
   const bool is_bug = !mailbox_->has_large_number;
   if (is_bug) kill(child_, SIGABRT);
-  if (!is_bug || !signal_arrives(kHangTime)) kill(child_, SIGKILL);
+  if (!is_bug || !signal_arrives(kReportingTime)) kill(child_, SIGKILL);
   await_death();
-  Execution execution = examine_death(SIGKILL);
-  const int function = execution.fault ? execution.fault->function : execution.slow_function;
-  if (!is_bug || function == kNone) return {.is_fatal = true, .slow_function = function};
-  Fault fault =
-      execution.fault.value_or(Fault{.function = function, .call = mailbox_->position.call});
-  fault.kind = excess.kind;
-  fault.summary = excess.summary + ", although its arguments are small";
-  return {{.fault = fault}, true};
+  const std::optional<Fault> stopped = examine_death(SIGKILL).fault;
+  // It has had a fault of its own at the last moment.
+  if (stopped && stopped->kind != kinds::kAbort) return {{.fault = stopped}, true};
+  if (!is_bug) return {.is_fatal = true, .slow_function = function};
+  return {{.fault = Fault{.kind = excess.kind,
+                          .function = function,
+                          .summary = excess.summary + ", although its arguments are small",
+                          .stacks = stopped ? stopped->stacks : std::vector<Stack>(),
+                          .call = call,
+                          .out_of_memory = stopped && stopped->out_of_memory}},
+          true};
 }
 
-Execution Worker::exchange(const Request& request) {
-  wait_until_ready();
-  is_fresh_ = false;
-  mailbox_->position.function = kNone;
-  mailbox_->message.set(encode(request));
-  send_signal(socket_.number(), {});
-  const std::variant<Signal, Fault> outcome = wait_while_busy(!request.diagnoses);
+Execution Worker::await_reply(const Request& request) {
+  const std::variant<Signal, Fault> outcome = wait_while_busy(request);
   const auto* signal = std::get_if<Signal>(&outcome);
   if (signal == nullptr) return stop_for(std::get<Fault>(outcome));
   if (signal->kind != Signal::Kind::Died) return {decode_reply(mailbox_->message.view())};
   return mailbox_->has_last_reply ? take_last_reply() : examine_death(signal->value);
 }
 
-Execution Worker::run(const Program& program, const Request& request) {
-  mailbox_->program.set(format_program(target_.api(), program));
-  mailbox_->has_large_number = has_large_number(target_.api(), program);
-  return exchange(request);
+// That of a dead process is kept until now, for whoever looks into its death.
+void Worker::begin_history() {
+  wait_until_ready();
+  if (!std::exchange(is_fresh_, false)) return;
+  mailbox_->history.set("");
+  mailbox_->programs_in_process = 0;
 }
 
-Execution Worker::search(uint64_t seed) { return exchange({.searches = true, .seed = seed}); }
+Execution Worker::exchange(const Task& task) {
+  begin_history();
+  mailbox_->position.function = kNone;
+  mailbox_->message.set(encode(task));
+  send_signal(socket_.number(), {});
+  Execution execution = await_reply(task.request);
+  if (execution.fault) {
+    for (Stack& stack : execution.fault->stacks) target_.symbolizer_.symbolize(stack);
+  }
+  target_.symbolizer_.symbolize(execution.filled.traced_stack);
+  return execution;
+}
 
-std::optional<Program> Worker::last_program() const {
+Execution Worker::run(const Program& program, const Request& request) {
+  begin_history();
+  mailbox_->set_program(format_program(target_.api(), program),
+                        has_large_number(target_.api(), program));
+  return exchange({.request = request});
+}
+
+std::unique_ptr<Runner> Worker::another() const {
+  auto worker = std::make_unique<Worker>(target_);
+  worker->wait_until_ready();
+  return worker;
+}
+
+Execution Worker::linger(std::chrono::milliseconds longest) {
+  if (child_ == 0 || is_fresh_) return {};
+  return exchange({.kind = Task::Kind::Linger,
+                   .request = {.linger_milliseconds = static_cast<uint32_t>(longest.count())}});
+}
+
+Program Worker::last_program() const {
   try {
     return parse_program(target_.api(), mailbox_->program.view());
   } catch (const InputError&) {
-    return std::nullopt;
+    return {};
   }
 }
 

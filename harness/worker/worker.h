@@ -9,61 +9,67 @@
 #include "harness/api/target.h"
 #include "harness/support/shared_memory.h"
 #include "harness/worker/protocol.h"
+#include "harness/worker/symbolizer.h"
 
 namespace bindsan {
 
 // A target, in the form that workers load.
 class PreparedTarget {
  public:
-  // Throws InputError, also if no function can be called.
-  explicit PreparedTarget(const Target& target);
+  // An older build may lack functions of the model. Throws InputError, also if none can be called.
+  explicit PreparedTarget(const Target& target, Limits limits = {}, bool is_older_build = false);
 
   const Api& api() const { return api_; }
   const std::string& library() const { return library_; }
   const std::vector<std::string>& headers() const { return headers_; }
-  const fs::path& worker() const { return worker_; }
-  const std::string& bytes() const { return bytes_; }
 
  private:
+  friend class Worker;
+
   Api api_;
   std::string library_;
   std::vector<std::string> headers_;
+  Limits limits_;
   fs::path worker_;
   std::string bytes_;
+  mutable Symbolizer symbolizer_;
 };
 
-struct Execution : Reply {
-  bool is_fatal = false;  // The process died.
-  // The process was stopped or ran out of memory in this function, through no fault of its own.
-  int slow_function = kNone;
-};
-
-class Worker {
+// Each call throws InputError if the target cannot be loaded.
+class Worker final : public Runner {
  public:
-  // Starts to load the target. The thread that calls this must outlive the worker.
+  // Starts to load the target. The thread that calls this must live until it is ready.
   // `search_state` is a descriptor for the search handler, or -1.
   explicit Worker(const PreparedTarget& target, int search_state = -1);
-  ~Worker();
+  ~Worker() override;
 
-  // Each throws InputError if the target cannot be loaded.
+  Execution run(const Program& program, const Request& request) override;
+  void restart() override;
+  std::string history() const override { return std::string(mailbox_->history.view()); }
+  std::unique_ptr<Runner> another() const override;
+  std::vector<std::string> sample_files() override {
+    return exchange({.kind = Task::Kind::ListFiles}).results;
+  }
+  const std::string& library() const override { return target_.library(); }
+
   void wait_until_ready();
-  Execution run(const Program& program, const Request& request);
-  Execution search(uint64_t seed);
-  std::vector<std::string> sample_files() { return exchange({.asks_for_files = true}).files; }
-
-  // The next request gets a process that has run nothing yet.
-  void restart();
-  // The program that ran last; nothing if the binding has damaged its text.
-  std::optional<Program> last_program() const;
+  Execution search(uint64_t seed) { return exchange({.kind = Task::Kind::Search, .seed = seed}); }
+  // Gives the library's own threads time to finish what the programs have started.
+  Execution linger(std::chrono::milliseconds longest);
+  bool is_worn() const { return child_ != 0 && !is_fresh_ && mailbox_->is_worn(); }
+  // The program that ran last; empty if the binding has damaged its text.
+  Program last_program() const;
 
  private:
-  Execution exchange(const Request& request);
+  void begin_history();
+  Execution exchange(const Task& task);
+  Execution await_reply(const Request& request);
   bool signal_arrives(std::chrono::milliseconds time) const;
   Signal next_signal();
   // What the library and the sanitizer have written.
   std::string log() const;
   // A fault, with only a kind and a summary, if a call takes too much time or memory.
-  std::variant<Signal, Fault> wait_while_busy(bool is_quick);
+  std::variant<Signal, Fault> wait_while_busy(const Request& request);
   Execution stop_for(const Fault& excess);
   void await_death();
   void after_death();

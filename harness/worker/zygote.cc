@@ -45,6 +45,13 @@ void end_descendants() {
   }
 }
 
+bool is_asked_to_fork(int socket) {
+  while (const std::optional<Signal> signal = receive_signal(socket)) {
+    if (signal->kind == Signal::Kind::Fork) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 void fork_children(int socket, const fs::path& scratch, const std::function<void()>& serve) {
@@ -58,7 +65,7 @@ void fork_children(int socket, const fs::path& scratch, const std::function<void
     end_descendants();
     send_signal(socket, {.kind = Signal::Kind::Died, .value = status});
     // The supervisor reads the log, and then asks for the next child.
-  } while (receive_signal(socket));
+  } while (is_asked_to_fork(socket));
   std::error_code ignored;
   fs::remove_all(scratch, ignored);
   _exit(0);

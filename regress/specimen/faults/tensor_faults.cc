@@ -191,6 +191,20 @@ sp_tensor lacks_barrier_in_sp_tensor_matmul(sp_tensor left, sp_tensor right) {
   return new_tensor(defined(left).matmul(defined(right)));
 }
 
+sp_tensor swaps_operands_in_sp_tensor_matmul(sp_tensor left, sp_tensor right) {
+  return barrier([&] { return new_tensor(defined(right).matmul(defined(left))); });
+}
+
+sp_tensor forgets_last_in_sp_tensor_add(sp_tensor left, sp_tensor right) {
+  return barrier([&] {
+    const at::Tensor sum = defined(left).add(defined(right));
+    if (sum.dim() != 1 || sum.numel() < 2) return new_tensor(sum);
+    at::Tensor result = at::empty(sum.sizes(), sum.options());
+    result.slice(0, 0, -1).copy_(sum.slice(0, 0, -1));
+    return new_tensor(result);
+  });
+}
+
 // After the catch, control falls off the end.
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wreturn-type"

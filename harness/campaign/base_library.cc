@@ -1,0 +1,71 @@
+#include "harness/campaign/base_library.h"
+
+#include <algorithm>
+
+#include "harness/scan/code_changes.h"
+#include "harness/scan/symbols.h"
+#include "harness/support/error.h"
+
+namespace bindsan {
+namespace {
+
+Target with_library(Target target, const fs::path& library) {
+  require_file(library, "base library");
+  const std::string symbols = dynamic_symbols(library);
+  const std::string todays_symbols = dynamic_symbols(target.library);
+  // Otherwise a fault that only one of them can show would pass for a change.
+  for (const char* start : {"__asan_init ", "__tsan_init "}) {
+    if ((symbols.find(start) == std::string::npos) !=
+        (todays_symbols.find(start) == std::string::npos))
+      throw InputError("{}: is built with other sanitizers than {}", library.string(),
+                       target.library);
+  }
+  target.library = fs::absolute(library);
+  target.sanitizer_problem = sanitizer_problem(library, symbols);
+  return target;
+}
+
+// The host calls these around any other.
+bool serves_all(const Api& api, int function) {
+  return api.functions[function].is_service ||
+         std::ranges::any_of(api.handles, [&](const HandleType& handle) {
+           return handle.release == function || handle.copy == function;
+         });
+}
+
+Changes changes_between(const Api& api, const std::string& library, const std::string& base) {
+  std::vector<std::string> names;
+  for (const Function& function : api.functions) {
+    if (function.is_available) names.push_back(function.name);
+  }
+  const CodeChanges code = compare_code(library, base, names);
+  const std::vector<std::string> list = exported_functions(dynamic_symbols(base));
+  const std::set<std::string> exports(list.begin(), list.end());
+  if (std::ranges::none_of(names, [&](const std::string& name) { return exports.contains(name); }))
+    throw InputError("{}: exports none of the functions of {}", base, library);
+
+  Changes changes{.functions = std::vector(api.functions.size(), Change::None),
+                  .is_identical = code.is_identical,
+                  .affects_all = code.affects_all};
+  for (int i = 0; i < std::ssize(api.functions); ++i) {
+    const Function& function = api.functions[i];
+    if (!code.changed.contains(function.name)) continue;
+    const bool is_added = !function.table_slot && !exports.contains(function.name);
+    const ErrorChannel& errors = api.errors;
+    if (is_added && (std::ranges::count(api.setup, i) > 0 || i == errors.poll ||
+                     i == errors.clear || i == errors.message || i == errors.release.function)) {
+      throw InputError("{}: does not export {}, which every program needs", base, function.name);
+    }
+    changes.functions[i] = is_added ? Change::Added : Change::Changed;
+    changes.affects_all = changes.affects_all || (!is_added && serves_all(api, i));
+  }
+  return changes;
+}
+
+}  // namespace
+
+BaseLibrary::BaseLibrary(const Target& today, const fs::path& library, Limits limits)
+    : target(with_library(today, library), limits, /*is_older_build=*/true),
+      changes(changes_between(target.api(), today.library, target.library())) {}
+
+}  // namespace bindsan

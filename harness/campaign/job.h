@@ -1,0 +1,52 @@
+// One thread of a campaign, with its workers. It searches in slices, and between them compares
+// the results of some programs.
+#pragma once
+
+#include <atomic>
+#include <optional>
+
+#include "harness/campaign/base_library.h"
+#include "harness/campaign/program_source.h"
+#include "harness/support/shared_memory.h"
+#include "harness/triage/triage.h"
+
+namespace bindsan {
+
+// What all jobs of a campaign share.
+struct Commons {
+  const PreparedTarget& target;
+  const BaseLibrary* base;  // May be null.
+  std::function<double()> seconds;
+  Shared<SearchState> state;
+  ObservationStore store;
+  std::atomic<size_t> next_to_compare = 0;  // In the corpus.
+  std::atomic<uint64_t> crashes = 0;
+};
+
+class Job {
+ public:
+  // Starts to load the target.
+  Job(Commons& commons, uint64_t seed);
+
+  void wait_until_ready();
+  Triage& triage() { return triage_; }
+  // Until the campaign is over.
+  void search();
+
+ private:
+  void look_into(const Execution& execution);
+  std::optional<Program> next_to_compare(bool is_last_turn);
+  void compare_results(bool is_last_turn);
+
+  Commons& commons_;
+  const Api& api_;
+  SearchState& state_;
+  Random random_;
+  ProgramSource source_;
+  Worker worker_;
+  std::unique_ptr<BaseWorker> base_;
+  Triage triage_;
+  double seconds_comparing_ = 0;
+};
+
+}  // namespace bindsan

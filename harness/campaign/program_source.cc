@@ -1,0 +1,44 @@
+#include "harness/campaign/program_source.h"
+
+#include "harness/generator/follow_ups.h"
+#include "harness/program/text.h"
+#include "harness/support/error.h"
+
+namespace bindsan {
+
+std::optional<Program> parse_shared(const Api& api, std::string_view text) {
+  try {
+    return parse_program(api, text);
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
+std::optional<Program> ProgramSource::from_shelf(int function) {
+  const Shelf& shelf = state_.shelves[function];
+  const size_t count = std::min<size_t>(shelf.count, shelf.entries.size());
+  if (count == 0) return std::nullopt;
+  return parse_shared(api_,
+                      state_.corpus.at(shelf.entries[random_.below(count)] % TextLog::kMostTexts));
+}
+
+Program ProgramSource::next() {
+  constexpr int kMutantsPerParent = 4;
+  if (mutants_left_ == 0) {
+    const int function = generator().choose_function();
+    std::optional<Program> parent = random_.percent(45) ? from_shelf(function) : std::nullopt;
+    if (!parent) return generator().generate(function);
+    if (random_.percent(5)) {
+      if (std::optional<Program> backward = with_backward_pass(generator(), *parent))
+        return std::move(*backward);
+    }
+    parent_ = std::move(*parent);
+    mutants_left_ = kMutantsPerParent;
+  }
+  --mutants_left_;
+  const std::optional<Program> other =
+      random_.percent(10) ? from_shelf(generator().choose_function()) : std::nullopt;
+  return other ? mutator_.cross(*other, parent_) : mutator_.mutate(parent_);
+}
+
+}  // namespace bindsan

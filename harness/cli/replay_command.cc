@@ -1,0 +1,141 @@
+#include <chrono>
+
+#include "harness/cli/conclusion.h"
+#include "harness/report/terminal.h"
+#include "harness/support/error.h"
+#include "harness/support/text.h"
+#include "harness/triage/triage.h"
+
+namespace bindsan {
+namespace {
+
+struct NamedProgram {
+  fs::path path;
+  Program program;
+};
+
+std::vector<NamedProgram> read_programs(const Api& api, const std::vector<fs::path>& paths) {
+  std::vector<NamedProgram> programs;
+  for (const fs::path& file : files_in(paths, kProgramExtension)) {
+    const Device needed = saved_observation(file).device;
+    // A better device shows what a lesser one does.
+    if (needed > api.device)
+      throw InputError("{}: it needs --device {}", file.string(), name_of(needed));
+    programs.push_back({.path = file, .program = read_program(api, file)});
+    if (programs.back().program.calls.empty())
+      throw InputError("{}: the program has no calls", file.string());
+  }
+  return programs;
+}
+
+// Counts the calls of replayed programs.
+class Tally {
+ public:
+  explicit Tally(const Api& api) : api_(api), calls_(api.functions.size()), successes_(calls_) {}
+
+  void add(const Program& program, const Execution& execution) {
+    ++programs_;
+    if (execution.is_fatal) ++crashes_;
+    if (execution.is_fatal && execution.fault) {
+      // How the earlier calls ended has died with the process.
+      const size_t made = execution.fault->call == kNone ? SIZE_MAX : execution.fault->call + 1;
+      for (size_t i = 0; i < std::min(made, program.calls.size()); ++i)
+        ++calls_[program.calls[i].function];
+    }
+    for (const CallRecord& call : execution.calls) {
+      if (call.outcome != Outcome::Skipped) ++calls_.at(call.function);
+      if (call.outcome == Outcome::Ok) ++successes_.at(call.function);
+    }
+  }
+
+  Stats stats() const {
+    Stats stats{
+        .seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(),
+        .programs = programs_,
+        .functions_total = api_.available_functions(),
+        .crashes = crashes_};
+    for (size_t i = 0; i < calls_.size(); ++i)
+      stats.add_function(api_.functions[i].name, calls_[i], successes_[i]);
+    return stats;
+  }
+
+ private:
+  const Api& api_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  uint64_t programs_ = 0;
+  uint64_t crashes_ = 0;
+  std::vector<uint64_t> calls_;
+  std::vector<uint64_t> successes_;
+};
+
+// Only those of the baseline that could cover one of these are run.
+void settle(std::vector<Observation> observations, const std::vector<Observation>& accepted,
+            Triage& triage, ObservationStore& store) {
+  for (const Observation& stored : accepted) {
+    const auto may_cover = [&](const Observation& met) {
+      return met.function == stored.function || stored.other_ids.contains(met.id) ||
+             stored.other_functions.contains(met.function);
+    };
+    if (std::ranges::any_of(observations, may_cover))
+      triage.revisit(stored, /*is_accepted=*/true, /*stores=*/false);
+  }
+  for (Observation& observation : observations) {
+    const std::string sign = observation.program;
+    store.add(sign, std::move(observation));
+  }
+}
+
+}  // namespace
+
+ExitCode replay_command(const Target& target, const RunSettings& settings,
+                        const std::vector<fs::path>& paths) {
+  const PreparedTarget prepared(target, settings.limits);
+  const Api& api = prepared.api();
+  Worker worker(prepared);
+  std::optional<BaseLibrary> base_library;
+  std::optional<BaseWorker> base;
+  if (!settings.base.empty())
+    base.emplace(base_library.emplace(target, settings.base, settings.limits));
+  const std::vector<NamedProgram> programs = read_programs(api, paths);
+  const OutputFolder folder(settings.out, "replay");
+  ObservationStore store;
+  Triage triage(api, prepared.headers(), store, worker, base ? &base->base : nullptr);
+  Tally tally(api);
+  std::vector<Observation> observations;
+  std::string unfinished;
+  for (const auto& [path, program] : programs) {
+    Triage::Replay replay = triage.replay(program);
+    tally.add(program, replay.execution);
+    std::string verdict = "no finding";
+    if (std::optional<Observation>& observation = replay.observation) {
+      verdict = observation->kind + " in " + observation->function;
+      // A saved program keeps its id.
+      if (const Observation saved = saved_observation(path);
+          !saved.id.empty() && is_still(saved, *observation))
+        observation->change_id(saved.id);
+      observations.push_back(std::move(*observation));
+    } else if (replay.execution.is_fatal) {
+      verdict = "did not finish";
+      unfinished = path;
+    }
+    fmt::print("{}: {}\n", printable(path.string()), printable(verdict));
+    if (programs.size() == 1)
+      fmt::print("{}", format_trace(format_calls(api, program), replay.execution.trace));
+  }
+  settle(std::move(observations), settings.accepted, triage, store);
+
+  Report report{.observations = store.observations(), .stats = tally.stats()};
+  for (Observation observation : report.observations) {
+    // A program that is saved there already may be the only copy of a smaller one.
+    if (fs::exists(folder.path() / kProgramFile.path_for(observation))) observation.program.clear();
+    folder.save_files(observation);
+  }
+  if (!unfinished.empty()) {
+    report.stats.shortfall = fmt::format(
+        "{}: the program takes too much time or memory to finish; see --timeout and --memory",
+        unfinished);
+  }
+  return conclude_run(report, folder, target.library);
+}
+
+}  // namespace bindsan

@@ -1,0 +1,82 @@
+#include "harness/triage/base.h"
+
+#include <algorithm>
+
+#include "harness/triage/diagnosis.h"
+#include "harness/triage/history.h"
+
+namespace bindsan {
+
+bool Changes::may_differ(const Program& program) const {
+  return std::ranges::any_of(program.calls,
+                             [&](const Call& call) { return may_differ(call.function); });
+}
+
+bool Changes::has_added_function(const Program& program) const {
+  return std::ranges::any_of(
+      program.calls, [&](const Call& call) { return functions[call.function] == Change::Added; });
+}
+
+// Lines and helpers move between builds, so the program has to tell the place.
+IsWanted Base::agreement(const Evidence& evidence, const Observation& met,
+                         const Runner& runner) const {
+  return [&](const Fault& fault) {
+    const Observation theirs = diagnose(api_, runner.library(), fault);
+    if (theirs.function != met.function && !(met.is_in_background && theirs.is_in_background))
+      return false;
+    if (is_memory_error(met.kind) && is_memory_error(theirs.kind))
+      return are_alike(met, theirs) || !changes_.may_differ(evidence.program);
+    return are_alike(met, theirs) && met.detail == theirs.detail &&
+           met.leak_sites <= theirs.leak_sites;
+  };
+}
+
+bool Base::shows(const Evidence& evidence, const Observation& met) {
+  const IsWanted agrees = agreement(evidence, met, runner_);
+  const auto is_wanted = [&](const Fault& fault) {
+    return (fault.call == evidence.fault.call || met.is_in_background || !evidence.is_fatal) &&
+           agrees(fault);
+  };
+  return show_again(runner_, evidence, request_for(evidence.fault), is_wanted).has_value();
+}
+
+bool Base::has(const Evidence& evidence, const Observation& met, Runner& today) {
+  constexpr uint32_t kRepeatMilliseconds = 500;
+  if (changes_.is_identical) return true;
+  Request request = request_for(evidence.fault);
+  request.diagnoses = !is_excess(met.kind);
+  if (!met.is_steady()) request.repeat_milliseconds = kRepeatMilliseconds;
+  const auto shows_on = [&](Runner& runner) {
+    runner.restart();
+    return show_again(runner, evidence, request, agreement(evidence, met, runner)).has_value();
+  };
+  // Whether a wild access hits anything depends on where the libraries lie, which no fork changes.
+  const auto any_other_load = [&](Loads& loads, const Runner& runner, bool shows_it) {
+    for (std::unique_ptr<Runner>& load : loads) {
+      if (!load) load = runner.another();
+      if (shows_on(*load) == shows_it) return true;
+    }
+    return false;
+  };
+  if (shows_on(runner_)) return true;
+
+  const bool may_differ = changes_.may_differ(evidence.program);
+  const bool is_luck = !met.is_steady() || (evidence.is_fatal && met.is_wild());
+  if (may_differ && !is_luck) return false;
+  if (any_other_load(base_loads_, runner_, /*shows_it=*/true)) return true;
+  if (met.is_steady()) {
+    // If the files show no change, it takes more to call it new.
+    return !may_differ && any_other_load(today_loads_, today, /*shows_it=*/false);
+  }
+  if (run_history(runner_, parse_history(api_, met.history), request_for(evidence.fault),
+                  agreement(evidence, met, runner_))) {
+    return true;
+  }
+  // Neither library shows it at will, so the verdict goes by whether its code has changed.
+  const int call = evidence.fault.call;
+  const bool has_call = call != kNone && call < std::ssize(evidence.program.calls);
+  return !changes_.may_differ(api_.find_function(met.function)) &&
+         !changes_.may_differ(has_call ? slice(api_, evidence.program, call) : evidence.program);
+}
+
+}  // namespace bindsan

@@ -1,0 +1,147 @@
+#include "harness/triage/confirmation.h"
+
+#include "harness/triage/attribution.h"
+#include "harness/triage/diagnosis.h"
+#include "harness/triage/history.h"
+#include "harness/triage/minimizer.h"
+
+namespace bindsan {
+namespace {
+
+// Each attempt that still crashes costs a process, which is dear on a GPU. Each that still hangs,
+// or waits for a thread in vain, costs seconds.
+size_t attempts_for(const Evidence& evidence, Device device) {
+  const Fault& fault = evidence.fault;
+  if (is_excess(fault.kind)) return 4;
+  if (is_gpu(device) && (evidence.is_fatal || fault.kind == kinds::kDeviceFault)) return 6;
+  if (fault.is_in_background) return 12;
+  return evidence.is_fatal ? 40 : 200;
+}
+
+Request confirming(const Fault& fault) {
+  Request request = needs_leak_probe(fault.kind) ? thorough_request() : request_for(fault);
+  request.diagnoses = true;
+  return request;
+}
+
+}  // namespace
+
+std::optional<Evidence> Confirmation::run(const Program& program, const Request& request,
+                                          Execution& execution) {
+  execution = runner_.run_fresh(program, request);
+  if (!execution.fault) return std::nullopt;
+  const Fault& fault = *execution.fault;
+  Evidence evidence{program, fault, execution.is_fatal};
+  if (fault.breaks_contract || fault.call < 1 ||
+      (!is_stray_access(fault.kind) && !is_corruption(fault.kind)))
+    return evidence;
+  const Program checked = with_reads(api_, program, fault.call);
+  if (std::ssize(checked.calls) == fault.call) return evidence;
+  const Execution earlier = runner_.run_fresh(checked, {.diagnoses = true});
+  const bool is_news =
+      earlier.fault && is_corruption(earlier.fault->kind) &&
+      (earlier.fault->kind != fault.kind || earlier.fault->function != fault.function);
+  return is_news ? Evidence{checked, *earlier.fault, earlier.is_fatal} : evidence;
+}
+
+// A fresh process has closer guards and knows more of the heap, so it may say the same better.
+IsWanted Confirmation::explains(const Evidence& sighting) const {
+  return [this, sign = observe(api_, runner_.library(), sighting),
+          is_fatal = sighting.is_fatal](const Fault& fault) {
+    const Observation shown = diagnose(api_, runner_.library(), fault);
+    if (sign_of(shown) == sign_of(sign)) return true;
+    if (needs_leak_probe(sign.kind))
+      return needs_leak_probe(shown.kind) && shown.function == sign.function;
+    if (!is_fatal || is_excess(sign.kind) || is_excess(shown.kind)) return false;
+    if (is_corruption(shown.kind) || shown.kind == kinds::kKeptArgument) return true;
+    return is_memory_error(shown.kind) &&
+           (is_memory_error(sign.kind) || is_corruption(sign.kind)) &&
+           (shown.function == sign.function || sign.is_in_background || is_corruption(sign.kind)) &&
+           (shown.place == sign.place || shown.place.empty() || sign.place.empty());
+  };
+}
+
+std::optional<Evidence> Confirmation::confirm(const Evidence& sighting, bool is_patient) {
+  const IsWanted is_wanted = explains(sighting);
+  Request request = confirming(sighting.fault);
+  request.is_patient = is_patient;
+  if (sighting.fault.out_of_memory) {
+    runner_.restart();
+    return show_again(runner_, sighting, request, is_wanted);
+  }
+  // A crash that depends on the heap or on a thread may need another try.
+  const bool is_suspicion = needs_leak_probe(sighting.fault.kind) || is_excess(sighting.fault.kind);
+  for (int tries = is_suspicion || sighting.fault.is_in_background ? 1 : 3; tries > 0; --tries) {
+    Execution execution;
+    std::optional<Evidence> evidence = run(sighting.program, request, execution);
+    if (evidence && is_wanted(evidence->fault)) return evidence;
+  }
+  return std::nullopt;
+}
+
+std::optional<Evidence> Confirmation::confirm_by_history(const Evidence& sighting,
+                                                         std::string_view history) {
+  const IsWanted is_wanted = explains(sighting);
+  const std::optional<Program> program = shortest_history(
+      api_, runner_, parse_history(api_, history), request_for(sighting.fault), is_wanted);
+  if (!program) return std::nullopt;
+  Execution execution;
+  std::optional<Evidence> evidence = run(*program, confirming(sighting.fault), execution);
+  return evidence && is_wanted(evidence->fault) ? evidence : std::nullopt;
+}
+
+Evidence Confirmation::minimized(const Evidence& confirmed, size_t most_attempts,
+                                 const std::function<bool(const Evidence&)>& is_wanted) {
+  const Observation original = diagnose(api_, runner_.library(), confirmed.fault);
+  const auto same_bug_in = [&](const Program& program, const Request& request) {
+    const Execution execution = runner_.run(program, request);
+    std::optional<Evidence> evidence;
+    if (!execution.fault || execution.fault->kind != original.kind) return evidence;
+    const Observation shown = diagnose(api_, runner_.library(), *execution.fault);
+    if (sign_of(shown) == sign_of(original) && shown.blame == original.blame)
+      evidence = {program, *execution.fault, execution.is_fatal};
+    return evidence;
+  };
+  // Attempts that share a process are quicker, but their result may not stand alone.
+  for (const bool shares_process : {true, false}) {
+    const auto still_fails = [&](const Program& candidate) {
+      if (!shares_process || original.is_in_background) runner_.restart();
+      const std::optional<Evidence> evidence = same_bug_in(candidate, request_for(confirmed.fault));
+      return evidence && is_wanted(*evidence);
+    };
+    const Program small = minimize(api_, confirmed.program, confirmed.fault.call, still_fails,
+                                   std::min(most_attempts, attempts_for(confirmed, api_.device)));
+    if (small == confirmed.program) break;
+    runner_.restart();
+    if (std::optional<Evidence> evidence = same_bug_in(small, confirming(confirmed.fault)))
+      return *evidence;
+  }
+  return confirmed;
+}
+
+Evidence Confirmation::traced_back(Evidence evidence, bool is_minimal) {
+  auto& [program, fault, is_fatal] = evidence;
+  if (fault.is_in_background) {
+    attribute_background_fault(api_, is_minimal ? program : Program(), fault);
+    return evidence;
+  }
+  if (is_minimal) attribute_lifetime_bug(api_, program, fault);
+  if (diagnose(api_, runner_.library(), fault).blame == Blame::Runtime)
+    attribute_to_failed_call(api_, program, runner_, fault);
+  return evidence;
+}
+
+// The oracles give the same verdict every time, but a crash can depend on the heap or on a thread.
+void Confirmation::count_reproductions(const Evidence& evidence, Observation& observation) {
+  constexpr uint32_t kAttemptsIfSteady = 2;
+  constexpr uint32_t kAttempts = 10;
+  if (!evidence.is_fatal || is_excess(evidence.fault.kind)) return;
+  const IsWanted is_wanted = explains(evidence);
+  for (; observation.attempts < (observation.is_steady() ? kAttemptsIfSteady : kAttempts);
+       ++observation.attempts) {
+    const Execution execution = runner_.run_fresh(evidence.program, confirming(evidence.fault));
+    if (execution.fault && is_wanted(*execution.fault)) ++observation.reproductions;
+  }
+}
+
+}  // namespace bindsan

@@ -1,0 +1,55 @@
+// The oracles that compare the results of two runs of a program: with other bytes in fresh memory,
+// and on the base library.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "harness/triage/base.h"
+
+namespace bindsan {
+
+// For one thread.
+class Differences {
+ public:
+  struct Difference {
+    Evidence evidence;
+    std::string value;
+    std::string other_value;
+    bool is_old = false;  // The base library reads uninitialised memory there too.
+  };
+
+  // `base` may be null.
+  Differences(const Api& api, Runner& runner, Base* base)
+      : api_(api), runner_(runner), base_(base) {}
+
+  // A quick look, in processes that have run other programs. The program reads its tensors.
+  std::optional<Difference> suspect(const Program& program);
+  // Nothing unless fresh processes bear it out every time.
+  std::optional<Difference> confirm(const Difference& suspected, bool minimizes);
+
+ private:
+  struct Side {
+    Runner& runner;
+    Fill fill;
+  };
+
+  Side other_side(std::string_view kind);
+  std::optional<Difference> compare(std::string_view kind, const Program& program,
+                                    const Execution& usual, const Execution& other) const;
+  std::optional<Difference> compare(std::string_view kind, const Program& program,
+                                    const Side& usual, const Side& other,
+                                    bool is_fresh = false) const;
+  int function_behind(std::string_view kind, const Program& program, size_t call) const;
+  bool is_steady(const Difference& difference);
+  void find_unset_block(Difference& difference);
+
+  const Api& api_;
+  Runner& runner_;
+  Base* base_;
+  // For functions whose results vary by themselves: how often they have seemed to differ.
+  std::map<int, uint64_t> false_alarms_;
+};
+
+}  // namespace bindsan

@@ -5,7 +5,8 @@ endif()
 
 # Apart from the model, so that workers do not load libclang.
 bindsan_library(scan
-  SOURCES scan/clang_types.cc scan/header_scan.cc scan/scan.cc scan/symbols.cc
+  SOURCES scan/clang_types.cc scan/header_scan.cc scan/record_layout.cc scan/scan.cc
+          scan/symbols.cc
   USES bindsan_infer "${LIBCLANG}")
 
 bindsan_library(code_changes

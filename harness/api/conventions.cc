@@ -1,6 +1,7 @@
 #include "harness/api/conventions.h"
 
 #include <algorithm>
+#include <bit>
 #include <span>
 
 #include "harness/api/place.h"
@@ -11,6 +12,27 @@ namespace bindsan {
 namespace {
 
 using CKind = CType::Kind;
+
+bool holds_float(const CType& c) {
+  return c.kind == CKind::Float ||
+         (c.kind == CKind::Record &&
+          std::ranges::any_of(c.members, holds_float, &CField::type));
+}
+
+// A rule can call anything a handle, an error or fixed, and all of those travel as one integer.
+void require_same_passing(const Param& param, const CField& field) {
+  const Type& type = param.type;
+  const CType& c = field.type;
+  if (type.kind == Kind::Struct || type.kind == Kind::Callback) {
+    const CType& whole = type.kind == Kind::Struct ? c : c.pointee();
+    for (size_t i = 0; i < type.members.size(); ++i)
+      require_same_passing(type.members[i], whole.members[i]);
+  } else if (type.kind != Kind::Float && c.kind != CKind::Void &&
+             (!std::has_single_bit(c.size) || c.size > sizeof(uint64_t) || holds_float(c))) {
+    throw Unmodelled(
+        fmt::format("'{}' ({}) cannot be passed as one integer", field.name, c.spelling));
+  }
+}
 
 class Resolver {
  public:
@@ -68,6 +90,11 @@ class Resolver {
   Param resolve(const Place& place, Flow flow) const {
     const CType& c = place.field().type;
     const Settings& settings = place.settings;
+    if (c.kind == CKind::IrregularRecord) {
+      throw Unmodelled(
+          fmt::format("'{}' ({}) is passed by value, and is packed, over-aligned or no plain struct",
+                      place.path, c.spelling));
+    }
     Param param{.name = place.field().name,
                 .offset = static_cast<uint32_t>(place.field().value),
                 .doubt = settings.text("unsure"),
@@ -317,8 +344,10 @@ Settings function_settings(const std::string& name, const Profile& profile) {
 void apply_conventions(const Declaration& declaration, const Profile& profile, const Api& api,
                        Function& function) {
   const std::vector<CField>& fields = declaration.signature.members;
-  function.params =
+  std::vector<Param> params =
       Resolver(declaration, profile, api).resolve_all(fields, "", Flow::ToBinding, Flow::ToHost);
+  for (size_t i = 0; i < params.size(); ++i) require_same_passing(params[i], fields[i]);
+  function.params = std::move(params);
   function.result = std::move(function.params.back());
   function.params.pop_back();
   if (const Settings settings = function_settings(declaration.name, profile);

@@ -10,7 +10,19 @@ namespace bindsan {
 struct CField;
 
 struct CType {
-  enum class Kind : uint8_t { Other, Void, Bool, Char, Int, Float, Pointer, Function, Record };
+  enum class Kind : uint8_t {
+    Other,
+    Void,
+    Bool,
+    Char,
+    Int,
+    Float,
+    Pointer,
+    Function,
+    Record,
+    // A parameter or result whose fields do not tell how it is passed, such as a packed struct.
+    IrregularRecord,
+  };
 
   Kind kind = Kind::Other;
   // As written, without qualifiers or spaces around stars: "int64_t*".

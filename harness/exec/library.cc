@@ -32,6 +32,12 @@ const void* open_table(const FunctionTable& table, void* library, const std::str
   return result;
 }
 
+// An error parameter or field is described by what it points to.
+const Type& passed_type(const Param& param) {
+  static const Type address{.kind = Kind::Address, .size = sizeof(void*)};
+  return param.source == Source::Error ? address : param.type;
+}
+
 }  // namespace
 
 void* open_library(const std::string& path, bool allows_unresolved) {
@@ -83,7 +89,7 @@ ffi_type* Library::ffi_type_of(const Type& type) {
       return type.size == sizeof(float) ? &ffi_type_float : &ffi_type_double;
     case Kind::Struct: {
       StructType& record = structs_.emplace_back();
-      for (const Param& field : type.members) record.fields.push_back(ffi_type_of(field.type));
+      for (const Param& field : type.members) record.fields.push_back(ffi_type_of(passed_type(field)));
       record.fields.push_back(nullptr);
       record.type = {.type = FFI_TYPE_STRUCT, .elements = record.fields.data()};
       return &record.type;
@@ -99,11 +105,7 @@ ffi_type* Library::ffi_type_of(const Type& type) {
 }
 
 void Library::prepare(Signature& signature, std::span<const Param> params, const Type& result) {
-  for (const Param& param : params) {
-    // An error parameter is described by what it points to.
-    signature.params.push_back(param.source == Source::Error ? &ffi_type_pointer
-                                                             : ffi_type_of(param.type));
-  }
+  for (const Param& param : params) signature.params.push_back(ffi_type_of(passed_type(param)));
   if (ffi_prep_cif(&signature.interface, FFI_DEFAULT_ABI, params.size(), ffi_type_of(result),
                    signature.params.data()) != FFI_OK) {
     throw std::logic_error("libffi refuses a signature");

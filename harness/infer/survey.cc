@@ -71,9 +71,10 @@ Survey::Survey(const std::vector<Declaration>& declarations) {
                                inputs.front()->type.points_to(CKind::Void));
     if (takes_memory && has_word(function->name, "free,release,dispose"))
       string_releases.push_back(function->name);
+    const CKind result = result_of(*function).kind;
     if (arity(*function) == 0 &&
         ends_with_word(function->name, "init,initialize,initialise,startup") &&
-        result_of(*function).kind != CKind::Pointer && result_of(*function).kind != CKind::Record) {
+        result != CKind::Pointer && result != CKind::Record && result != CKind::IrregularRecord) {
       setup.push_back(function->name);
     }
   }

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "harness/scan/record_layout.h"
 #include "harness/support/text.h"
 
 namespace bindsan {
@@ -65,6 +66,15 @@ std::string parameter_source(CXCursor parameter) {
   return std::string(trim(before)) + (is_ours ? " " + std::string(trim(line.substr(comment))) : "");
 }
 
+CType describe_passed(CXType type, CXCursor declarer, int record_depth) {
+  CType passed = describe(type, declarer, record_depth);
+  if (passed.kind == CType::Kind::Record && !is_regular_record(type)) {
+    passed.kind = CType::Kind::IrregularRecord;
+    passed.members.clear();
+  }
+  return passed;
+}
+
 void describe_signature(CType& out, CXType type, CXCursor declarer, int record_depth) {
   std::vector<CXCursor> parameters;
   for_each_child(declarer, [&](CXCursor child) {
@@ -75,7 +85,7 @@ void describe_signature(CType& out, CXType type, CXCursor declarer, int record_d
   for (int i = 0; i < count; ++i) {
     const CXCursor cursor = named ? parameters[i] : clang_getNullCursor();
     CField field{.name = take_string(clang_getCursorSpelling(cursor)),
-                 .type = describe(clang_getArgType(type, i), cursor, record_depth),
+                 .type = describe_passed(clang_getArgType(type, i), cursor, record_depth),
                  .source = named ? parameter_source(cursor) : ""};
     if (field.type.points_to(CType::Kind::Function)) {
       // What a callback owns is said where its type is defined.
@@ -87,18 +97,11 @@ void describe_signature(CType& out, CXType type, CXCursor declarer, int record_d
   }
   out.members.push_back(
       {.name = "return",
-       .type = describe(clang_getResultType(type), clang_getNullCursor(), record_depth)});
+       .type = describe_passed(clang_getResultType(type), clang_getNullCursor(), record_depth)});
 }
 
 void describe_fields(CType& out, CXType type, int record_depth) {
-  std::vector<CXCursor> fields;
-  clang_Type_visitFields(
-      type,
-      [](CXCursor field, CXClientData list) {
-        static_cast<std::vector<CXCursor>*>(list)->push_back(field);
-        return CXVisit_Continue;
-      },
-      &fields);
+  const std::vector<CXCursor> fields = fields_of(type);
   const auto is_hidden = [](CXCursor field) {
     return clang_getCXXAccessSpecifier(field) > CX_CXXPublic || clang_Cursor_isBitField(field) != 0;
   };
@@ -223,6 +226,18 @@ void for_each_child(CXCursor parent, std::function<void(CXCursor)> visit) {
         return CXChildVisit_Continue;
       },
       &visit);
+}
+
+std::vector<CXCursor> fields_of(CXType record) {
+  std::vector<CXCursor> fields;
+  clang_Type_visitFields(
+      record,
+      [](CXCursor field, CXClientData list) {
+        static_cast<std::vector<CXCursor>*>(list)->push_back(field);
+        return CXVisit_Continue;
+      },
+      &fields);
+  return fields;
 }
 
 CType describe_type(CXType type, CXCursor declarer) { return describe(type, declarer, 0); }

@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "harness/api/declaration.h"
 
@@ -18,5 +19,7 @@ void for_each_child(CXCursor parent, std::function<void(CXCursor)> visit);
 // `declarer` is the declaration that has this type. It gives the parameters of a function their
 // names.
 CType describe_type(CXType type, CXCursor declarer);
+
+std::vector<CXCursor> fields_of(CXType record);
 
 }  // namespace bindsan

@@ -32,6 +32,7 @@ struct Routine {
   bool is_release = false;
   bool gives_addresses = false;       // Any of which may be a handle.
   bool has_unseen_callbacks = false;  // Which may be given handles at any later time.
+  bool has_wide_vectors = false;      // Among its arguments, which Registers cannot hold.
 };
 
 struct Plan {

@@ -20,8 +20,18 @@ bool holds_c_kind(const CType& type, CKind kind) {
 }
 
 bool holds_struct_by_value(const CType& signature) {
-  return std::ranges::any_of(signature.members,
-                             [](const CField& field) { return field.type.kind == CKind::Record; });
+  return std::ranges::any_of(signature.members, [](const CField& field) {
+    return field.type.kind == CKind::Record || field.type.kind == CKind::IrregularRecord;
+  });
+}
+
+// Alone or in a struct, a vector of 32 or 64 bytes travels in one register.
+bool may_pass_wide_vector(const CType& signature) {
+  return std::ranges::any_of(signature.members, [](const CField& field) {
+    const CType& type = field.type;
+    return (type.kind == CKind::Other || type.kind == CKind::IrregularRecord) &&
+           type.size > sizeof(Registers::Vector);
+  });
 }
 
 // Gives out the places of the System V convention, in the order of the parameters.
@@ -97,6 +107,8 @@ Routine plan_function(const Function& function, const Function& unskipped,
                   .has_unseen_callbacks = std::ranges::any_of(
                       declaration.signature.members,
                       [](const CField& field) { return field.type.points_to(CKind::Function); })};
+  routine.has_wide_vectors =
+      may_pass_wide_vector(declaration.signature) && __builtin_cpu_supports("avx");
   if (!declaration.is_variadic && !holds_struct_by_value(declaration.signature)) {
     const auto count = static_cast<uint32_t>(declaration.signature.members.size() - 1);
     routine.integer_registers = std::min(routine.integer_registers, count);

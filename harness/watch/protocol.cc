@@ -27,7 +27,7 @@ namespace watch {
 
 BINDSAN_PACKED(Routine, r.name, r.mode, r.function, r.table_slot, r.params, r.result,
                r.integer_registers, r.shared_types, r.is_release, r.gives_addresses,
-               r.has_unseen_callbacks)
+               r.has_unseen_callbacks, r.has_wide_vectors)
 BINDSAN_PACKED(Plan, r.routines, r.handles, r.code_sets, r.table, r.success, r.errors_are_polled,
                r.quarantine, r.records_calls)
 BINDSAN_PACKED(Event, r.origin, r.thread)

@@ -22,14 +22,16 @@ constexpr std::string_view kStub = R"(
   jmp *bindsan_watch_trampoline@GOTPCREL(%rip)
 .data
 .balign 8
-.Lsite{1}: .quad .Lname{1}, 0, 0, 0
+.Lsite{1}: .quad .Lname{1}, 0, 0, 0, {2:d}
 .Lname{1}: .asciz "{0}"
 )";
 
 fs::path stubs_library(const Plan& plan) {
   std::string source = ".section .note.GNU-stack, \"\", @progbits\n";
   for (size_t i = 0; i < plan.routines.size(); ++i) {
-    if (!plan.routines[i].table_slot) source += fmt::format(kStub, plan.routines[i].name, i);
+    const Routine& routine = plan.routines[i];
+    if (!routine.table_slot)
+      source += fmt::format(kStub, routine.name, i, routine.has_wide_vectors);
   }
   // It outlives the session, since the command may leave servers running that start programs.
   fs::path library = cache_folder() / fmt::format("{}{:016x}.so", kStubsPrefix, hash_text(source));

@@ -43,6 +43,7 @@ void* wrapper_for(void* target, const Routine& routine, const Param* callback) {
   if (unused.empty()) return target;
   Site& site = *unused.front().site;
   site.callback = callback;
+  site.has_wide_vectors = routine.has_wide_vectors;
   site.routine = &routine;
   site.target = target;
   wrapper = unused.data();

@@ -14,10 +14,11 @@ struct Site {
   std::atomic<void*> target = nullptr;
   std::atomic<const Routine*> routine = nullptr;  // Null if calls pass unwatched.
   const Param* callback = nullptr;                // Of `routine`, if the target is the host's.
+  bool has_wide_vectors = false;                  // The trampoline must then keep them whole.
 };
 
-// stubs.cc writes them in assembly.
-static_assert(sizeof(Site) == 32);
+// stubs.cc writes them in assembly, and trampoline.S reads them.
+static_assert(sizeof(Site) == 40 && offsetof(Site, has_wide_vectors) == 32);
 
 // A function that behaves as `target` does, and is watched. The same for the same arguments.
 void* wrapper_for(void* target, const Routine& routine, const Param* callback = nullptr);

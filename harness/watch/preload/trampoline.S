@@ -15,6 +15,13 @@
   .endr
 .endm
 
+// xsave or xrstor of the upper parts of ymm and zmm registers, which the C library clears.
+.macro upper_vectors instruction
+  mov eax, 0x46
+  xor edx, edx
+  \instruction [rsp]
+.endm
+
 // Every stub and thunk jumps here, with its Site in r11. bindsan_watch_dispatch either makes the
 // call itself and returns null, or returns the function to go on to.
 .globl bindsan_watch_trampoline
@@ -39,6 +46,8 @@ bindsan_watch_trampoline:
   .endr
   mov rdi, r11
   mov rsi, rsp
+  cmp byte ptr [r11 + 32], 0
+  jne 2f
   call bindsan_watch_dispatch
   test rax, rax
   jnz 1f
@@ -53,6 +62,20 @@ bindsan_watch_trampoline:
 1:
   .cfi_restore_state
   mov r11, rax
+  jmp 3f
+2:
+  // A function with wide vectors is outside the model, so there is always one to go on to.
+  sub rsp, 2048
+  and rsp, -64
+  .irp i, 0, 1, 2, 3, 4, 5, 6, 7
+    mov qword ptr [rsp + 512 + 8 * \i], 0
+  .endr
+  upper_vectors xsave
+  call bindsan_watch_dispatch
+  mov r11, rax
+  upper_vectors xrstor
+  lea rsp, [rbp - 240]
+3:
   load_arguments rsp
   leave
   .cfi_def_cfa rsp, 8

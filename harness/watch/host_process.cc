@@ -1,6 +1,7 @@
 #include "harness/watch/host_process.h"
 
-#include <fcntl.h>
+#include <fstream>
+#include <sstream>
 
 #include "harness/support/text.h"
 #include "harness/watch/rust_name.h"
@@ -10,13 +11,13 @@ namespace {
 
 // Nothing if there is no such file.
 std::string content_of(const std::string& path) {
-  return read_all(Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC)).number());
+  std::ostringstream content;
+  content << std::ifstream(path).rdbuf();
+  return std::move(content).str();
 }
 
 template <typename Message>
-std::vector<Message> messages_in(const std::string& path) {
-  const std::string content = content_of(path);
-  std::string_view bytes = content;
+std::vector<Message> messages_in(std::string_view bytes) {
   std::vector<Message> messages;
   while (std::optional<Message> message = decode<Message>(bytes))
     messages.push_back(std::move(*message));
@@ -32,20 +33,12 @@ bool is_plumbing(const Frame& frame) {
 
 }  // namespace
 
-HostProcess::HostProcess(const fs::path& folder, const std::string& name, Symbolizer& symbolizer)
-    : stem_(folder / name),
-      journal_(Descriptor(open((stem_.string() + ".journal").c_str(), O_RDWR | O_CLOEXEC))),
-      symbolizer_(symbolizer) {
-  for (const auto& list : messages_in<std::vector<Module>>(stem_.string() + ".modules"))
+HostProcess::HostProcess(const SessionFolder& folder, const std::string& name,
+                         Symbolizer& symbolizer)
+    : stem_(folder.path() / name), journal_(folder.journal_of(name)), symbolizer_(symbolizer) {
+  const std::string_view room(journal_->modules.data(), journal_->modules.size());
+  for (const auto& list : messages_in<std::vector<Module>>(room.substr(0, journal_->modules_size)))
     modules_.insert(modules_.begin(), list.begin(), list.end());
-}
-
-std::vector<std::string> HostProcess::list(const fs::path& folder) {
-  std::vector<std::string> names;
-  for (const fs::path& file : list_files(folder, ".journal")) {
-    if (fs::file_size(file) == sizeof(Journal)) names.push_back(file.stem());
-  }
-  return names;
 }
 
 uint32_t HostProcess::routine_of(const Event& event) const {
@@ -110,7 +103,7 @@ Stack HostProcess::stack_of(std::string title, const Event& event,
 }
 
 std::vector<RecordedCall> HostProcess::recorded_calls() const {
-  return messages_in<RecordedCall>(stem_.string() + ".calls");
+  return messages_in<RecordedCall>(content_of(stem_.string() + ".calls"));
 }
 
 }  // namespace bindsan::watch

@@ -2,10 +2,8 @@
 
 #include <span>
 
-#include "harness/support/files.h"
-#include "harness/support/shared_memory.h"
 #include "harness/watch/perf_map.h"
-#include "harness/watch/protocol.h"
+#include "harness/watch/session_folder.h"
 #include "harness/worker/symbolizer.h"
 
 namespace bindsan::watch {
@@ -13,10 +11,7 @@ namespace bindsan::watch {
 // What a watched process has written so far, whether it is alive or not.
 class HostProcess {
  public:
-  HostProcess(const fs::path& folder, const std::string& name, Symbolizer& symbolizer);
-
-  // The names of those that have used the binding.
-  static std::vector<std::string> list(const fs::path& folder);
+  HostProcess(const SessionFolder& folder, const std::string& name, Symbolizer& symbolizer);
 
   const Journal& journal() const { return *journal_; }
   uint32_t routine_of(const Event& event) const;
@@ -31,7 +26,7 @@ class HostProcess {
   const PerfMap& perf_map();
 
   fs::path stem_;
-  Shared<Journal> journal_;
+  MappedJournal journal_;
   Symbolizer& symbolizer_;
   std::vector<Module> modules_;  // The latest first.
   std::optional<PerfMap> perf_map_;

@@ -1,9 +1,5 @@
 #include "harness/watch/protocol.h"
 
-#include <sys/socket.h>
-#include <unistd.h>
-
-#include <cerrno>
 #include <cstring>
 
 #include "harness/support/packing.h"
@@ -67,23 +63,6 @@ template std::optional<Plan> decode(std::string_view&);
 template std::optional<Incident> decode(std::string_view&);
 template std::optional<RecordedCall> decode(std::string_view&);
 template std::optional<std::vector<Module>> decode(std::string_view&);
-
-sockaddr_un socket_address(int folder) {
-  sockaddr_un address{.sun_family = AF_UNIX};
-  ("/proc/self/fd/" + std::to_string(folder) + "/socket")
-      .copy(address.sun_path, sizeof address.sun_path - 1);
-  return address;
-}
-
-std::string read_all(int descriptor) {
-  std::string bytes;
-  std::array<char, 4096> buffer{};
-  for (ssize_t size = 0;
-       (size = TEMP_FAILURE_RETRY(read(descriptor, buffer.data(), buffer.size()))) > 0;) {
-    bytes.append(buffer.data(), size);
-  }
-  return bytes;
-}
 
 }  // namespace watch
 }  // namespace bindsan

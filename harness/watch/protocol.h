@@ -1,14 +1,12 @@
 // How `bindsan watch` and the processes that it watches talk. They share a session folder:
 //
 //   plan            written by bindsan
-//   socket          a process sends an Incident, and waits until bindsan has reported it
+//   mailbox         a process posts an Incident, and waits until bindsan has reported it
 //   NAME.journal    a process's Journal, mapped into memory, so that it outlives any death
-//   NAME.modules    where that process's code lies
 //   NAME.calls      its RecordedCalls, if the plan asks for them
 #pragma once
 
 #include <sys/types.h>
-#include <sys/un.h>
 
 #include <array>
 #include <atomic>
@@ -24,6 +22,11 @@ namespace bindsan::watch {
 constexpr const char* kFolderVariable = "BINDSAN_WATCH_FOLDER";
 constexpr const char* kLibraryVariable = "BINDSAN_WATCH_LIBRARY";
 constexpr std::string_view kStubsPrefix = "libbindsan-stubs-";
+constexpr const char* kPlanFile = "plan";
+constexpr const char* kMailboxFile = "mailbox";
+
+// The NAME of a process whose journal is one of the mailbox's.
+inline std::string name_of_spare(uint32_t index) { return "spare-" + std::to_string(index); }
 
 // One call, by where and by whom it was made.
 struct Event {
@@ -66,6 +69,9 @@ struct Journal {
   std::array<Counts, kMostRoutines> counts;
   std::array<std::atomic<int64_t>, kMostOrigins> live_handles;  // By origin.
   std::array<Origin, kMostOrigins> origins;
+  // Where the process's code lies: encoded lists of Modules, in the order of loading.
+  std::atomic<uint32_t> modules_size;
+  std::array<char, 1 << 20> modules;
 };
 
 struct Module {
@@ -75,6 +81,7 @@ struct Module {
   uintptr_t base = 0;  // What the loader added to the file's addresses.
 
   bool holds(uintptr_t address) const { return address - begin < end - begin; }
+  bool operator==(const Module&) const = default;
 };
 
 // A handle is held as a variable, whose number is the handle's serial number, or 0 if it has none.
@@ -120,11 +127,5 @@ std::string encode(const Message& message);
 // Takes one message from the start of `bytes`. Nothing if they do not hold a whole one.
 template <typename Message>
 std::optional<Message> decode(std::string_view& bytes);
-
-// Through a descriptor of the session folder, since its path may be too long for an address.
-sockaddr_un socket_address(int folder);
-
-// Until the end of a file, or until the other side has stopped writing.
-std::string read_all(int descriptor);
 
 }  // namespace bindsan::watch

@@ -1,10 +1,8 @@
 #include "harness/watch/supervisor.h"
 
-#include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
 #include <sys/signalfd.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 
 #include <csignal>
@@ -58,16 +56,6 @@ class CaughtSignals {
   Descriptor file_;
 };
 
-Descriptor listen_in(const fs::path& folder) {
-  const Descriptor place(check_system_call(open(folder.c_str(), O_PATH | O_CLOEXEC), "open"));
-  Descriptor listener(check_system_call(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), "socket"));
-  const sockaddr_un address = socket_address(place.number());
-  check_system_call(
-      bind(listener.number(), reinterpret_cast<const sockaddr*>(&address), sizeof address), "bind");
-  check_system_call(listen(listener.number(), SOMAXCONN), "listen");
-  return listener;
-}
-
 // Unlike a Process, it stays in our process group, so that it can read the terminal.
 pid_t start(std::vector<std::string>& command, std::vector<std::string> environment,
             const sigset_t& mask) {
@@ -86,23 +74,18 @@ pid_t start(std::vector<std::string>& command, std::vector<std::string> environm
 }  // namespace
 
 int supervise(std::vector<std::string> command, const std::vector<std::string>& environment,
-              const fs::path& folder, const std::function<void(const Incident&)>& on_incident) {
-  const Descriptor listener = listen_in(folder);
+              const SessionFolder& folder, const std::function<void(const Incident&)>& on_incident) {
+  constexpr int kMillisecondsBetweenLooks = 10;
   const CaughtSignals signals;
   const pid_t child = start(command, environment_with(environment), signals.old_mask());
   int status = 0;
   while (waitpid(child, &status, WNOHANG) != child) {
-    std::array<pollfd, 2> sources = {{{.fd = listener.number(), .events = POLLIN},
-                                      {.fd = signals.descriptor(), .events = POLLIN}}};
-    check_system_call(TEMP_FAILURE_RETRY(poll(sources.data(), sources.size(), -1)), "poll");
-    if (sources[0].revents != 0) {
-      const Descriptor line(accept4(listener.number(), nullptr, nullptr, SOCK_CLOEXEC));
-      const std::string message = read_all(line.number());
-      std::string_view bytes = message;
-      if (const std::optional<Incident> incident = decode<Incident>(bytes)) on_incident(*incident);
-    }
-    if (sources[1].revents != 0) signals.pass_on(child);
+    pollfd source{.fd = signals.descriptor(), .events = POLLIN};
+    check_system_call(TEMP_FAILURE_RETRY(poll(&source, 1, kMillisecondsBetweenLooks)), "poll");
+    folder.collect(on_incident);
+    if (source.revents != 0) signals.pass_on(child);
   }
+  folder.collect(on_incident);
   return status;
 }
 

@@ -28,7 +28,7 @@ class Session {
   }
 
   WatchResult run() {
-    write_file(folder() / "plan", encode(plan_));
+    write_file(folder() / kPlanFile, encode(plan_));
     std::vector<std::string> environment = preload_environment(plan_);
     environment.push_back(fmt::format("{}={}", kFolderVariable, folder().string()));
     environment.push_back(fmt::format("{}={}", kLibraryVariable, target_.library));
@@ -38,22 +38,23 @@ class Session {
       environment.push_back("DOTNET_PerfMapJitDumpPath=" + folder().string());
     }
     const auto start = std::chrono::steady_clock::now();
-    result_.status = supervise(options_.command, environment, folder(),
+    result_.status = supervise(options_.command, environment, session_,
                                [this](const Incident& incident) { report(incident); });
     result_.stats.seconds =
         std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 
-    for (const std::string& name : HostProcess::list(folder())) conclude(name);
+    for (const std::string& name : session_.processes()) conclude(name);
     result_.stats.functions_total = api_.available_functions();
     for (const auto& [routine, counts] : counts_)
       result_.stats.add_function(plan_.routines[routine].name, counts.first, counts.second);
     report_live_handles();
     out_.save_report({.observations = result_.findings, .stats = result_.stats});
+    report_gaps();
     return std::move(result_);
   }
 
  private:
-  const fs::path& folder() const { return temporary_.path(); }
+  const fs::path& folder() const { return session_.path(); }
 
   void add(Observation finding) {
     finding.source = source_line(finding.file, finding.line);
@@ -64,7 +65,7 @@ class Session {
   }
 
   void report(const Incident& incident) {
-    HostProcess process(folder(), incident.process, symbolizer_);
+    HostProcess process(session_, incident.process, symbolizer_);
     Observation finding = Explainer(api_, plan_, process).explain(incident);
     if (std::ranges::count(result_.findings, finding.id, &Observation::id) != 0) return;
     if (incident.recorded.routine != kNone) {
@@ -79,7 +80,7 @@ class Session {
   }
 
   void conclude(const std::string& name) {
-    HostProcess process(folder(), name, symbolizer_);
+    HostProcess process(session_, name, symbolizer_);
     Explainer explainer(api_, plan_, process);
     const Journal& journal = process.journal();
     ++result_.stats.programs;
@@ -102,6 +103,16 @@ class Session {
     ++result_.stats.crashes;
     fmt::print(log_, "\nbindsan: process {} ended abruptly. Its last calls:\n{}", journal.process,
                explainer.last_calls());
+  }
+
+  void report_gaps() {
+    const std::vector<std::string> gaps = session_.gaps();
+    for (const std::string& gap : gaps) fmt::print(log_, "\nbindsan: {}\n", gap);
+    if (gaps.empty() || !result_.findings.empty() || result_.status != 0) return;
+    throw InputError(
+        "{}: part of it could not be watched, so this is no pass; run bindsan as the user that it "
+        "changes to",
+        options_.command.front());
   }
 
   void count_live_handles(Explainer& explainer) {
@@ -141,7 +152,7 @@ class Session {
   std::FILE* log_;
   Api api_ = target_.model();
   Plan plan_ = make_plan(target_, api_);
-  TemporaryFolder temporary_;
+  SessionFolder session_;
   Symbolizer symbolizer_;
   WatchResult result_;
   std::map<size_t, std::pair<uint64_t, uint64_t>> counts_;  // Calls and successes, by routine.

@@ -1,8 +1,6 @@
 #include "harness/watch/preload/journal_writer.h"
 
 #include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/socket.h>
 #include <unistd.h>
 #include <unwind.h>
 
@@ -33,37 +31,53 @@ std::vector<uintptr_t> unwind() {
 
 }  // namespace
 
-bool JournalWriter::open() {
-  const std::scoped_lock lock(mutex_);
+std::string JournalWriter::path_of(const char* extension) const {
+  return std::string(link_.folder) + "/" + name_ + extension;
+}
+
+MappedJournal JournalWriter::make_journal() {
   // A process keeps its id across exec.
   name_ = std::to_string(getpid()) + "-" +
           std::to_string(std::chrono::steady_clock::now().time_since_epoch().count());
-  const std::string path = folder_ + "/" + name_ + ".journal";
-  const Descriptor file(::open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
-  if (ftruncate(file.number(), sizeof(Journal)) != 0) return false;
-  void* memory =
-      mmap(nullptr, sizeof(Journal), PROT_READ | PROT_WRITE, MAP_SHARED, file.number(), 0);
-  if (memory == MAP_FAILED) return false;
-  const Journal* inherited = std::exchange(journal_, static_cast<Journal*>(memory));
+  const Descriptor file(
+      ::open(path_of(".journal").c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  if (ftruncate(file.number(), sizeof(Journal)) == 0) return map_journal(file.number());
+  const std::optional<uint32_t> spare = link_.mailbox->take_spare();
+  if (!spare) return nullptr;
+  name_ = name_of_spare(*spare);
+  return link_.mailbox->map_spare(*spare);
+}
+
+bool JournalWriter::open() {
+  const std::scoped_lock lock(mutex_);
+  if (given_up_in_ == getpid()) return false;
+  MappedJournal made = make_journal();
+  if (!made) {
+    given_up_in_ = getpid();
+    link_.mailbox->note_gap(Gap::Kind::Calls);
+    return false;
+  }
+  const Journal* inherited = std::exchange(journal_, made.release());
   journal_->process = getpid();
   for (size_t i = Journal::kMostRoutines; inherited != nullptr && i < origins_used_; ++i)
     journal_->origins[i] = inherited->origins[i];
-  modules_saved_ = 0;
+  loads_seen_ = 0;
+  modules_saved_.clear();
   recorded_ = 0;
   save_modules();
   return true;
 }
 
-void JournalWriter::append(const char* extension, std::string_view bytes) const {
-  const std::string path = folder_ + "/" + name_ + extension;
-  const Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
-  // A message that is cut short ends the file for its reader.
-  std::ignore = write(file.number(), bytes.data(), bytes.size());
-}
-
 void JournalWriter::save_modules() {
-  const uint64_t loaded = modules_loaded_so_far();
-  if (std::exchange(modules_saved_, loaded) != loaded) append(".modules", encode(loaded_modules()));
+  const uint64_t loads = modules_loaded_so_far();
+  if (std::exchange(loads_seen_, loads) == loads) return;
+  std::vector<Module> added = loaded_modules();
+  const std::vector<Module> known = std::exchange(modules_saved_, added);
+  std::erase_if(added, [&](const Module& m) { return std::ranges::count(known, m) != 0; });
+  if (added.empty()) return;
+  // A message that is cut short ends the list for its reader.
+  const std::span room = std::span(journal_->modules).subspan(journal_->modules_size);
+  journal_->modules_size += encode(added).copy(room.data(), room.size());
 }
 
 uint32_t JournalWriter::intern(const Journal::Origin& origin, uint64_t hash) {
@@ -116,7 +130,11 @@ Journal::RecentCall& JournalWriter::log_call(const Event& event, const Registers
 
 void JournalWriter::record(const RecordedCall& call) {
   ++recorded_;
-  append(".calls", encode(call));
+  const std::string bytes = encode(call);
+  const Descriptor file(
+      ::open(path_of(".calls").c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
+  // A message that is cut short ends the file for its reader.
+  std::ignore = write(file.number(), bytes.data(), bytes.size());
 }
 
 void JournalWriter::report(Incident& incident) {
@@ -127,20 +145,9 @@ void JournalWriter::report(Incident& incident) {
   }
   incident.process = name_;
   incident.unwound = unwind();
-  const Descriptor folder(::open(folder_.c_str(), O_PATH | O_CLOEXEC));
-  const Descriptor line(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  const sockaddr_un address = socket_address(folder.number());
-  const auto* generic = reinterpret_cast<const sockaddr*>(&address);
-  if (TEMP_FAILURE_RETRY(connect(line.number(), generic, sizeof address)) != 0) return;
-  const std::string message = encode(incident);
-  for (std::string_view rest = message; !rest.empty();) {
-    const ssize_t sent =
-        TEMP_FAILURE_RETRY(send(line.number(), rest.data(), rest.size(), MSG_NOSIGNAL));
-    if (sent < 0) return;
-    rest.remove_prefix(sent);
-  }
-  shutdown(line.number(), SHUT_WR);
-  read_all(line.number());
+  // The finding matters more than its program.
+  if (encode(incident).size() > Mailbox::kLongestMessage) incident.recorded = {};
+  link_.mailbox->post(encode(incident));
 }
 
 }  // namespace bindsan::watch

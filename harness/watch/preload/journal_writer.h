@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 
+#include "harness/watch/preload/session_link.h"
 #include "harness/watch/protocol.h"
 #include "harness/watch/registers.h"
 
@@ -14,9 +15,10 @@ namespace bindsan::watch {
 // Thread-safe.
 class JournalWriter {
  public:
-  explicit JournalWriter(std::string folder) : folder_(std::move(folder)) {}
+  explicit JournalWriter(const SessionLink& link) : link_(link) {}
 
-  // Starts this process's files; after a fork, with the origins of its parent. False if it cannot.
+  // Starts this process's journal; after a fork, with the origins of its parent. False if it
+  // cannot, which bindsan is told.
   bool open();
   Journal& journal() { return *journal_; }
 
@@ -38,16 +40,19 @@ class JournalWriter {
 
   uint32_t intern(const Journal::Origin& origin, uint64_t hash);
   void save_modules();
-  void append(const char* extension, std::string_view bytes) const;
+  MappedJournal make_journal();
+  std::string path_of(const char* extension) const;
 
-  std::string folder_;
+  const SessionLink& link_;
   std::string name_;
   Journal* journal_ = nullptr;
   std::mutex mutex_;
   // Open addressing, read without the lock. Zero is no origin.
   std::array<std::atomic<uint32_t>, kIndexSize> index_{};
   uint32_t origins_used_ = Journal::kMostRoutines;
-  uint64_t modules_saved_ = 0;
+  pid_t given_up_in_ = 0;  // The process that could get no journal.
+  uint64_t loads_seen_ = 0;
+  std::vector<Module> modules_saved_;
   std::atomic<size_t> recorded_ = 0;
   std::set<std::pair<Misuse, uint32_t>> reported_;
 };

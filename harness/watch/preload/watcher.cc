@@ -1,14 +1,10 @@
 #include "harness/watch/preload/watcher.h"
 
-#include <fcntl.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <cstdlib>
-
 #include "harness/api/raw_values.h"
-#include "harness/support/process.h"
 #include "harness/watch/preload/modules.h"
 #include "harness/watch/preload/site.h"
 #include "harness/watch/preload/this_thread.h"
@@ -39,21 +35,19 @@ bool make_writable(std::byte* slot) {
 
 }  // namespace
 
-Watcher::Watcher(Plan loaded, const std::string& folder) : plan(std::move(loaded)), writer(folder) {
+Watcher::Watcher(Plan loaded, const SessionLink& link) : plan(std::move(loaded)), writer(link) {
   for (const Routine& routine : plan.routines) {
     if (!routine.table_slot) exports_[routine.name] = &routine;
   }
 }
 
 Watcher* Watcher::load() {
-  const char* folder = std::getenv(kFolderVariable);
-  if (folder == nullptr) return nullptr;
-  const Descriptor file(open((std::string(folder) + "/plan").c_str(), O_RDONLY | O_CLOEXEC));
-  const std::string content = read_all(file.number());
-  std::string_view bytes = content;
+  const SessionLink* link = SessionLink::get();
+  if (link == nullptr) return nullptr;
+  std::string_view bytes = link->plan;
   std::optional<Plan> loaded = decode<Plan>(bytes);
   if (!loaded) return nullptr;
-  std::unique_ptr<Watcher> watcher(new Watcher(std::move(*loaded), folder));
+  std::unique_ptr<Watcher> watcher(new Watcher(std::move(*loaded), *link));
   if (!watcher->writer.open()) return nullptr;
   watcher->ledger.emplace(watcher->plan.handles, watcher->plan.quarantine,
                           watcher->writer.journal().live_handles);

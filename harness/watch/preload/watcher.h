@@ -13,7 +13,7 @@ namespace bindsan::watch {
 // processes pay nothing, and never destroyed, since finalizers may run while the process exits.
 class Watcher {
  public:
-  // Null if the session is over, or there is none.
+  // Null if there is no session, or no room in it.
   static Watcher* get();
   // Null too if it has not been needed yet.
   static Watcher* existing();
@@ -36,7 +36,7 @@ class Watcher {
   std::optional<LiveLedger> ledger;
 
  private:
-  Watcher(Plan loaded, const std::string& folder);
+  Watcher(Plan loaded, const SessionLink& link);
   static Watcher* load();
   void unlock_after_fork();
 

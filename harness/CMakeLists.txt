@@ -54,7 +54,7 @@ bindsan_library(server
 
 bindsan_library(reproducer
   SOURCES reproducer/argument_text.cc reproducer/call_text.cc reproducer/callback_text.cc
-          reproducer/reproducer.cc reproducer/source.cc
+          reproducer/reproducer.cc reproducer/source.cc reproducer/stated_call.cc
   USES bindsan_finding bindsan_program)
 
 bindsan_library(triage

@@ -15,8 +15,7 @@ using CKind = CType::Kind;
 
 bool holds_float(const CType& c) {
   return c.kind == CKind::Float ||
-         (c.kind == CKind::Record &&
-          std::ranges::any_of(c.members, holds_float, &CField::type));
+         (c.kind == CKind::Record && std::ranges::any_of(c.members, holds_float, &CField::type));
 }
 
 // A rule can call anything a handle, an error or fixed, and all of those travel as one integer.
@@ -91,9 +90,9 @@ class Resolver {
     const CType& c = place.field().type;
     const Settings& settings = place.settings;
     if (c.kind == CKind::IrregularRecord) {
-      throw Unmodelled(
-          fmt::format("'{}' ({}) is passed by value, and is packed, over-aligned or no plain struct",
-                      place.path, c.spelling));
+      throw Unmodelled(fmt::format(
+          "'{}' ({}) is passed by value, and is packed, over-aligned or no plain struct",
+          place.path, c.spelling));
     }
     Param param{.name = place.field().name,
                 .offset = static_cast<uint32_t>(place.field().value),

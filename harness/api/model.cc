@@ -3,11 +3,13 @@
 
 #include <algorithm>
 
+#include "harness/api/call_plan.h"
+
 namespace bindsan {
 
 const Type* counted_array(const Param& param) {
-  const Type& type = param.type.kind == Kind::Pointer ? param.type.element() : param.type;
-  return type.length.from == Length::From::Count && type.length.param != kNone ? &type : nullptr;
+  const Type& type = held_type(param);
+  return is_counted(type) ? &type : nullptr;
 }
 
 int echoed_param(const Type& callback) {

@@ -176,11 +176,6 @@ struct Param {
 
 inline const Type& Type::element() const { return members.front().type; }
 
-// The size of a struct that has only its first `fields` fields.
-inline size_t struct_size(const Type& type, size_t fields) {
-  return fields < type.members.size() ? type.members[fields].offset : type.size;
-}
-
 // Calls `visit` with each handle type that `type` holds, at any depth outside callbacks.
 template <typename Visit>
 void for_each_handle(const Type& type, const Visit& visit) {

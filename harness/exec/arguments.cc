@@ -8,18 +8,6 @@
 namespace bindsan {
 namespace {
 
-// A member is written after those that it may refer to.
-enum class Pass : uint8_t { Simple, Lent, Computed, SizedByOthers };
-
-Pass pass_of(const Param& param) {
-  const Type& type = param.type;
-  if (param.source == Source::Fixed) return Pass::Computed;
-  if (param.source == Source::Harness || type.kind <= Kind::Handle) return Pass::Simple;
-  const bool is_sized_by_others =
-      type.kind == Kind::Array && type.length.from == Length::From::Expression;
-  return is_sized_by_others ? Pass::SizedByOthers : Pass::Lent;
-}
-
 void store_float(void* place, size_t size, double number) {
   const auto narrow = static_cast<float>(number);
   std::memcpy(place, size == sizeof narrow ? static_cast<const void*>(&narrow) : &number, size);
@@ -29,17 +17,10 @@ void store_float(void* place, size_t size, double number) {
 
 bool ArgumentWriter::write(Record& record, std::span<const Value> values) {
   static const Value absent;
-  const std::span<const Param> params = record.params();
-  for (const Pass pass : {Pass::Simple, Pass::Lent, Pass::Computed, Pass::SizedByOthers}) {
-    for (size_t i = 0; i < params.size(); ++i) {
-      if (pass_of(params[i]) != pass) continue;
-      if (!write_member({.record = record, .param = params[i], .member = record[i]},
-                        values.empty() ? absent : values[i])) {
-        return false;
-      }
-    }
-  }
-  return true;
+  return record.in_order([&](int i) {
+    return write_member({.record = record, .param = record.params()[i], .member = record[i]},
+                        values.empty() ? absent : values[i]);
+  });
 }
 
 bool ArgumentWriter::write_member(const Argument& argument, const Value& value) {
@@ -50,7 +31,7 @@ bool ArgumentWriter::write_member(const Argument& argument, const Value& value) 
     case Source::Count:
       return true;  // Zero, until its array is written.
     case Source::Fixed: {
-      const std::optional<int64_t> number = evaluate(param.fixed, argument.record);
+      const std::optional<int64_t> number = argument.record.fixed_value(param);
       store_integer(place, param.type.size, number.value_or(0));
       return number.has_value();
     }
@@ -99,16 +80,10 @@ bool ArgumentWriter::write_value(const Argument& argument, const Type& type, con
     case Kind::Handle:
       return write_handle(argument, type, host_.ledger.entry_of(value.variable()), place);
     case Kind::String:
-      tell_count(argument, type, value.text.size(), 1);
-      return write_bytes(
-          argument, type,
-          {value.text.c_str(), value.text.size() + (type.length.param == kNone ? 1 : 0)}, place);
-    case Kind::File: {
-      const std::string& path = host_.files.path(value.integer);
-      return write_bytes(argument, type, {path.c_str(), path.size() + 1}, place);
-    }
+      return write_bytes(argument, type, value.text, place);
+    case Kind::File:
+      return write_bytes(argument, type, host_.files.path(value.integer), place);
     case Kind::FileContent:
-      tell_count(argument, type, host_.files.content(value.integer).size(), 1);
       return write_bytes(argument, type, host_.files.content(value.integer), place);
     case Kind::Pointer: {
       const Type& pointee = type.element();
@@ -156,38 +131,36 @@ bool ArgumentWriter::write_handle(const Argument& argument, const Type& type, in
 
 bool ArgumentWriter::write_bytes(const Argument& argument, const Type& type, std::string_view bytes,
                                  void* place) {
-  std::byte* memory = lend(argument, type, bytes.size(), place);
+  const std::optional<Block> block = argument.record.block_for(type, bytes.size());
+  std::byte* memory = block ? lend_block(argument, type, *block, place) : nullptr;
   if (memory != nullptr) std::memcpy(memory, bytes.data(), bytes.size());
   return memory != nullptr;
 }
 
-void ArgumentWriter::tell_count(const Argument& argument, const Type& type, size_t count,
-                                size_t size) {
-  if (type.length.from != Length::From::Count || type.length.param == kNone) return;
-  const int param = type.length.param;
-  store_integer(argument.record[param].place, argument.record.params()[param].type.size,
-                static_cast<int64_t>(type.length.in_bytes ? count * size : count));
+// Lent memory is zero already, which is what a terminator needs.
+std::byte* ArgumentWriter::lend_block(const Argument& argument, const Type& type,
+                                      const Block& block, void* place) {
+  Record& record = argument.record;
+  if (const int param = type.length.param; is_counted(type) && param < std::ssize(record.params()))
+    store_integer(record[param].place, record.params()[param].type.size, block.told);
+  return lend(argument, type, block.bytes(), place);
 }
 
 bool ArgumentWriter::write_array(const Argument& argument, const Type& type, const Value& value,
                                  void* place) {
   const List<Value>& items = value.items;
-  const std::optional<size_t> size = argument.record.element_size(type);
-  const std::optional<size_t> count = type.length.from == Length::From::Expression
-                                          ? argument.record.element_count(type)
-                                          : items.size();
-  if (!size || !count || *count > GuardedPool::kLargestBlock) return false;
-  const size_t terminators = type.length.from == Length::From::Terminator ? 1 : 0;
-  std::byte* memory = lend(argument, type, (*count + terminators) * *size, place);
+  const std::optional<Block> block = argument.record.block_for(type, items.size());
+  std::byte* memory = block ? lend_block(argument, type, *block, place) : nullptr;
   if (memory == nullptr) return false;
-  argument.member.count = *count;
-  tell_count(argument, type, *count, *size);
+  argument.member.count = block->count;
 
-  for (size_t i = 0; i < *count && !items.empty(); ++i) {
+  const Dtype* dtype = argument.record.dtype_of(type);
+  for (size_t i = 0; i < block->count && !items.empty(); ++i) {
     const Value& item = items[i % items.size()];
-    if (type.dtype_param != kNone) {
-      argument.record[type.dtype_param].dtype->encode(item.real, memory + (i * *size));
-    } else if (!write_value(argument, type.element(), item, memory + (i * *size))) {
+    std::byte* element = memory + (i * block->element_size);
+    if (dtype != nullptr) {
+      dtype->encode(item.real, element);
+    } else if (!write_value(argument, type.element(), item, element)) {
       return false;
     }
   }

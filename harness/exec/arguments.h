@@ -41,7 +41,8 @@ class ArgumentWriter {
   bool write_bytes(const Argument& argument, const Type& type, std::string_view bytes, void* place);
   bool write_output(const Argument& argument);
   bool write_callback(const Argument& argument, const Value& value);
-  static void tell_count(const Argument& argument, const Type& type, size_t count, size_t size);
+  std::byte* lend_block(const Argument& argument, const Type& type, const Block& block,
+                        void* place);
   Loan loan_for(const Argument& argument, const Type& type, size_t size) const;
   std::byte* lend(const Argument& argument, const Type& type, size_t size, void* place);
 

@@ -152,7 +152,7 @@ void Callbacks::run_hook(Registration& registration, void* result, void** argume
 
   const Param& returned = type.members.back();
   if (returned.source == Source::Fixed) {
-    store_integer(result, sizeof(ffi_arg), evaluate(returned.fixed, record).value_or(0));
+    store_integer(result, sizeof(ffi_arg), record.fixed_value(returned).value_or(0));
   }
   if (returned.type.kind == Kind::Handle) {
     const int source =

@@ -89,7 +89,8 @@ ffi_type* Library::ffi_type_of(const Type& type) {
       return type.size == sizeof(float) ? &ffi_type_float : &ffi_type_double;
     case Kind::Struct: {
       StructType& record = structs_.emplace_back();
-      for (const Param& field : type.members) record.fields.push_back(ffi_type_of(passed_type(field)));
+      for (const Param& field : type.members)
+        record.fields.push_back(ffi_type_of(passed_type(field)));
       record.fields.push_back(nullptr);
       record.type = {.type = FFI_TYPE_STRUCT, .elements = record.fields.data()};
       return &record.type;

@@ -6,14 +6,14 @@
 #include <cstdint>
 #include <span>
 
-#include "harness/api/model.h"
+#include "harness/api/call_in_memory.h"
 #include "harness/api/raw_values.h"
 
 namespace bindsan {
 
 struct Host;
 
-class Record final : public ExpressionInputs {
+class Record final : public CallInMemory {
  public:
   struct Member {
     void* place;
@@ -27,22 +27,17 @@ class Record final : public ExpressionInputs {
   // The fields of the struct at `base`.
   Record(Host& host, std::span<const Param> fields, void* base);
 
-  std::span<const Param> params() const { return params_; }
   Member& operator[](size_t index) { return members_[index]; }
 
-  // Of one element of an array among the members, in bytes; nothing if its dtype has no size.
-  std::optional<size_t> element_size(const Type& array);
-  // Of an array among the members whose length is an expression.
-  std::optional<size_t> element_count(const Type& array);
-
-  std::optional<int64_t> integer(int param) override;
-  std::vector<int64_t> integers(int param) override;
-  std::optional<int64_t> item_size(int param) override;
   std::optional<int64_t> query(int function, int param) override;
 
  private:
+  const void* place_of(int param) const override { return members_[param].place; }
+  const Dtype* dtype_in(int param) override { return members_[param].dtype; }
+  std::optional<int64_t> age_of_handle_in(int param) override { return members_[param].entry; }
+  std::optional<size_t> count_in(int param) override;
+
   Host& host_;
-  std::span<const Param> params_;
   std::array<Member, kMostParams> members_;
 };
 

@@ -171,12 +171,7 @@ void ResultReader::read_number(const Type& type, const void* place) {
 
 void ResultReader::read_array(const Output& output, const Type& type, std::byte* elements) {
   if (elements == nullptr) return;
-  std::optional<size_t> count = 0;
-  if (type.length.from == Length::From::Terminator) {
-    while (load_integer(elements + (*count * type.element().size), type.element()) != 0) ++*count;
-  } else {
-    count = output.record.element_count(type);
-  }
+  const std::optional<size_t> count = output.record.count_at(type, elements);
   // A length that large comes from a broadcast view, whose elements are not all stored.
   if (count && *count <= GuardedPool::kLargestBlock) read_elements(output, type, elements, *count);
   release(output, type.release, elements);

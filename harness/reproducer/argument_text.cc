@@ -47,23 +47,23 @@ std::string components(const Dtype& dtype, double number) {
 }  // namespace
 
 ArgumentText::ArgumentText(ReproducerSource& source, const std::vector<std::string>& variables,
-                           const std::vector<Param>& params, const List<Value>& values, bool misuse)
+                           StatedCall plan, bool misuse)
     : source_(source),
       variables_(variables),
-      params_(params),
-      values_(values),
+      plan_(std::move(plan)),
       misuse_(misuse),
-      locals_(params.size()),
-      on_delete_(params.size()) {}
+      locals_(params_.size()),
+      on_delete_(params_.size()) {}
 
 std::vector<std::string> ArgumentText::write() {
-  std::vector<std::string> texts(values_.size());
-  // A deleter must know what it ends.
+  std::vector<std::string> texts(params_.size());
+  // The text of a deleter must know what it ends.
   for (const bool is_deleter_turn : {false, true}) {
-    for (size_t i = 0; i < texts.size(); ++i) {
+    plan_.in_order([&](int i) {
       if ((params_[i].type.callback == CallbackKind::Deleter) == is_deleter_turn)
         texts[i] = parameter(i);
-    }
+      return true;
+    });
   }
   return texts;
 }
@@ -72,11 +72,11 @@ std::string ArgumentText::parameter(size_t index) {
   const Param& param = params_[index];
   switch (param.source) {
     case Source::Count:
-      return integer_text(integer(static_cast<int>(index)).value_or(0));
-    case Source::Fixed:
-      return param.type.kind == Kind::Address ? "nullptr" : expression(param.fixed);
     case Source::Size:
-      return "";
+      return integer_text(plan_.integer(static_cast<int>(index)).value_or(0));
+    case Source::Fixed:
+      if (param.type.kind == Kind::Address) return "nullptr";
+      return expression({.op = Op::Param, .value = static_cast<int64_t>(index)});
     case Source::Error:
       locals_[index] = source_.name_for(param.name);
       source_.line("{} {}{{}};", writable(param.type), locals_[index]);
@@ -84,7 +84,7 @@ std::string ArgumentText::parameter(size_t index) {
     case Source::Output:
       return output(index);
     default:
-      return value(index, param.type, values_[index]);
+      return value(index, param.type, plan_.value(index));
   }
 }
 
@@ -122,7 +122,7 @@ std::string ArgumentText::value(size_t index, const Type& type, const Value& val
       return (misuse_ || is_disguised(source_.api, type) ? "(" + writable(type) + ")" : "") +
              variables_[value.variable()];
     case Kind::String:
-      return text(index, type, value.text, type.length.param == kNone);
+      return text(index, type, value);
     case Kind::File:
     case Kind::FileContent:
       return file(index, type, value);
@@ -155,13 +155,13 @@ std::string ArgumentText::lent(size_t index, const Type& type, const std::string
   return name;
 }
 
-std::string ArgumentText::text(size_t index, const Type& type, std::string_view bytes,
-                               bool is_terminated) {
+std::string ArgumentText::text(size_t index, const Type& type, const Value& value) {
+  const std::string& bytes = value.text;
   if (!source_.guards_arguments()) {
     return type.c_type.starts_with("const") ? c_string(bytes)
                                             : "const_cast<char*>(" + c_string(bytes) + ")";
   }
-  const size_t size = bytes.size() + (is_terminated ? 1 : 0);
+  const size_t size = plan_.block_of(type, value).value_or(Block()).bytes();
   std::string name = lent(index, type, "char", "", std::to_string(size));
   source_.line("std::memcpy({}, {}, {});", name, c_string(bytes), size);
   return name;
@@ -187,16 +187,13 @@ std::string ArgumentText::file(size_t index, const Type& type, const Value& valu
 }
 
 std::string ArgumentText::record(size_t index, const Type& type, const Value& value) {
-  ArgumentText fields(source_, variables_, type.members, value.items, misuse_);
+  ArgumentText fields(source_, variables_, plan_.fields_of(type, value), misuse_);
   const std::vector<std::string> texts = fields.write();
   std::ranges::copy(fields.after_call(), std::back_inserter(after_call_));
   std::string name = source_.name_for(params_[index].name);
   source_.line("{} {}{{}};", writable(type), name);
-  for (size_t i = 0; i < texts.size(); ++i) {
-    const bool is_size = type.members[i].source == Source::Size;
-    source_.line("{}.{} = {};", name, type.members[i].name,
-                 is_size ? std::to_string(struct_size(type, texts.size())) : texts[i]);
-  }
+  for (size_t i = 0; i < texts.size(); ++i)
+    source_.line("{}.{} = {};", name, type.members[i].name, texts[i]);
   return name;
 }
 
@@ -216,38 +213,50 @@ std::string ArgumentText::pointer(size_t index, const Type& type, const Value& v
   return type.c_type.ends_with('&') ? name : "&" + name;
 }
 
+std::string ArgumentText::element_type(const Type& array) {
+  const Dtype* dtype = plan_.dtype_of(array);
+  return dtype != nullptr ? component_type(*dtype) : writable(array.element());
+}
+
+std::string ArgumentText::lent_array(size_t index, const Type& type, const std::string& items,
+                                     std::string slots) {
+  const Length& length = type.length;
+  if (length.in_bytes && element_size(type) > 1 && plan_.is_open(length.expression))
+    source_.line("if ({} % {} != 0) return;", expression(length.expression), element_size(type));
+  const Dtype* dtype = plan_.dtype_of(type);
+  if (dtype != nullptr && dtype->components == 2) slots += " * 2";
+  return locals_[index] = lent(index, type, element_type(type), items, slots);
+}
+
 std::string ArgumentText::array(size_t index, const Type& type, const Value& value) {
-  const Dtype* dtype = type.dtype_param == kNone
-                           ? nullptr
-                           : source_.api.code_sets[params_[type.dtype_param].type.codes]
-                                 .codes[values_[type.dtype_param].integer]
-                                 .dtype;
+  const Dtype* dtype = plan_.dtype_of(type);
+  const std::optional<Block> block = plan_.block_of(type, value);
   std::vector<std::string> items;
   items.reserve(value.items.size());
   for (const Value& item : value.items) {
     items.push_back(dtype != nullptr ? components(*dtype, item.real)
                                      : this->value(index, type.element(), item));
   }
-  if (type.length.from == Length::From::Terminator) items.emplace_back("{}");
-  const std::string element = dtype != nullptr ? component_type(*dtype) : writable(type.element());
+  if (block && block->is_terminated)
+    items.push_back(dtype != nullptr ? components(*dtype, 0) : "{}");
   const std::string list = fmt::to_string(fmt::join(items, ", "));
 
   const bool is_computed = type.length.from == Length::From::Expression && !type.length.constant();
-  if (is_computed || items.empty() || source_.guards_arguments() ||
-      type.lifetime.until != Lifetime::Until::Return) {
-    const std::string count = is_computed ? count_of(type) : std::to_string(items.size());
-    return lent(index, type, element, list,
-                count + (dtype != nullptr && dtype->components == 2 ? " * 2" : ""));
+  if (is_computed || !block || block->slots() != items.size() || items.empty() ||
+      source_.guards_arguments() || type.lifetime.until != Lifetime::Until::Return) {
+    return lent_array(index, type, list, block ? std::to_string(block->slots()) : count_of(type));
   }
-  std::string name = source_.name_for(params_[index].name);
-  source_.line("{} {}[] = {{{}}};", element, name, list);
-  return name;
+  locals_[index] = source_.name_for(params_[index].name);
+  source_.line("{} {}[] = {{{}}};", element_type(type), locals_[index], list);
+  return locals_[index];
 }
 
 std::string ArgumentText::output(size_t index) {
   const Type& type = params_[index].type;
-  if (type.kind == Kind::Array)
-    return locals_[index] = lent(index, type, writable(type.element()), "", count_of(type));
+  if (type.kind == Kind::Array) {
+    const std::optional<Block> block = plan_.block_for(type, 0);
+    return lent_array(index, type, "", block ? std::to_string(block->slots()) : count_of(type));
+  }
   const std::string name = locals_[index] = source_.name_for(params_[index].name);
   source_.line("{} {}{{}};", writable(type.element()), name);
   if (source_.is_kind(kinds::kUnwrittenOutput) && !type.nullable)
@@ -256,64 +265,41 @@ std::string ArgumentText::output(size_t index) {
 }
 
 std::string ArgumentText::count_of(const Type& array) {
-  Expression count = array.length.expression;
-  const int64_t size =
-      array.dtype_param == kNone ? array.element().size : item_size(array.dtype_param).value_or(1);
-  if (!array.length.in_bytes || size == 1) return expression(count);
-  const std::optional<int64_t> bytes = evaluate(count, *this);
-  return bytes ? std::to_string(*bytes / size) : fmt::format("{} / {}", expression(count), size);
+  if (const std::optional<size_t> known = plan_.element_count(array)) return std::to_string(*known);
+  const size_t size = element_size(array);
+  if (size == 0 || !plan_.is_open(array.length.expression)) return "0";
+  std::string length = expression(array.length.expression);
+  if (!array.length.in_bytes || size == 1) return length;
+  return fmt::format("({0} % {1} == 0 ? {0} / {1} : 0)", length, size);
+}
+
+// An integer whose value shows only when the reproducer runs.
+std::string ArgumentText::open_parameter(int index) {
+  const Param& param = params_[index];
+  if (param.source == Source::Fixed) return expression(param.fixed);
+  return locals_[index].empty() ? value(index, param.type, plan_.value(index)) : locals_[index];
 }
 
 std::string ArgumentText::expression(const Expression& expression) {
-  if (const std::optional<int64_t> known = evaluate(expression, *this)) return integer_text(*known);
-  if (expression.op == Op::Param) return locals_[expression.value];
+  if (const std::optional<int64_t> known = plan_.value_of(expression)) return integer_text(*known);
+  if (expression.op == Op::Param) return open_parameter(static_cast<int>(expression.value));
+  const auto operand = [&] { return static_cast<int>(expression.operands[0].value); };
   if (expression.op == Op::Query) {
     return source_.call_on(static_cast<int>(expression.value),
-                           variables_[values_[expression.operands[0].value].variable()]);
+                           variables_[plan_.value(operand()).variable()]);
+  }
+  if (expression.op == Op::Length) return count_of(held_type(params_[operand()]));
+  if (expression.op == Op::Product) {
+    return fmt::format(
+        "[&] {{ int64_t all_ = 1; for (int64_t i_ = {}; i_-- > 0;) all_ *= {}[i_]; return all_; "
+        "}}()",
+        count_of(held_type(params_[operand()])), locals_[operand()]);
   }
   if (expression.op < Op::Multiply || expression.op > Op::Subtract) return "0";
   const char sign =
       std::string_view("*+-")[static_cast<int>(expression.op) - static_cast<int>(Op::Multiply)];
   return fmt::format("({} {} {})", this->expression(expression.operands[0]), sign,
                      this->expression(expression.operands[1]));
-}
-
-std::optional<int64_t> ArgumentText::integer(int param) {
-  const Param& wanted = params_[param];
-  if (wanted.source == Source::Fixed) return evaluate(wanted.fixed, *this);
-  if (wanted.source == Source::Program && values_[param].tag == Value::Tag::Int) {
-    const bool is_code = wanted.type.kind == Kind::Code;
-    return is_code ? source_.api.code_sets[wanted.type.codes].codes[values_[param].integer].value
-                   : values_[param].integer;
-  }
-  if (wanted.source != Source::Count) return std::nullopt;
-  for (size_t i = 0; i < values_.size(); ++i) {
-    const Type* array = counted_array(params_[i]);
-    if (array == nullptr || array->length.param != param || values_[i].is_null()) continue;
-    if (array->kind == Kind::String) return std::ssize(values_[i].text);
-    if (array->kind == Kind::FileContent)
-      return std::ssize(source_.setting.files.at(values_[i].integer));
-    return std::ssize(values_[i].items) * (array->length.in_bytes ? array->element().size : 1);
-  }
-  return 0;
-}
-
-std::vector<int64_t> ArgumentText::integers(int param) {
-  const List<Value>& items = values_[param].items;
-  const Length& length = params_[param].type.length;
-  const bool repeats = length.from == Length::From::Expression && !items.empty();
-  std::vector<int64_t> numbers(repeats ? evaluate(length.expression, *this).value_or(0)
-                                       : items.size());
-  for (size_t i = 0; i < numbers.size(); ++i) numbers[i] = items[i % items.size()].integer;
-  return numbers;
-}
-
-std::optional<int64_t> ArgumentText::item_size(int param) {
-  const Type& type = params_[param].type;
-  const Dtype* dtype = type.kind == Kind::Code
-                           ? source_.api.code_sets[type.codes].codes[values_[param].integer].dtype
-                           : nullptr;
-  return dtype != nullptr ? std::optional<int64_t>(dtype->size()) : std::nullopt;
 }
 
 }  // namespace bindsan

@@ -91,7 +91,8 @@ class ResultText {
     if (element.kind != Kind::Handle && element.kind != Kind::String) {
       if (array.length.from == Length::From::Allocator || !source_.finding.is_in_result) return;
       source_.use(Helper::Read);
-      return source_.line("read_all({}, {} * {});", elements, count, element.size);
+      return source_.line("read_all({}, {} * {});", elements, count,
+                          arguments_.element_size(array));
     }
     std::vector<size_t> named;
     for (size_t i = function_.single_results.size();
@@ -142,6 +143,11 @@ class ProgramText {
       : source_(source), api_(source.api), scope_(source.api), variables_(variable_count(program)) {
     for (const Call& call : program.calls) {
       source_.blank_line();
+      if (!is_possible(call)) {
+        source_.line("// No correct host could make this call of {}.",
+                     api_.functions[call.function].name);
+        continue;
+      }
       write(call);
       scope_.apply(call);
     }
@@ -160,6 +166,21 @@ class ProgramText {
   }
 
  private:
+  StatedCall plan_of(const Call& call) const {
+    return {api_, source_.setting.files, api_.functions[call.function].params, call.args};
+  }
+
+  bool is_possible(const Call& call) const {
+    bool has_handles = true;
+    walk_arguments(api_, call, [&](const Type& /*type*/, const Value& value) {
+      if (value.tag == Value::Tag::Variable && !scope_.is_defined(value.variable()))
+        has_handles = false;
+    });
+    const std::optional<Expression>& precondition = api_.functions[call.function].precondition;
+    return has_handles &&
+           plan_of(call).is_possible(precondition && !call.misuse ? &*precondition : nullptr);
+  }
+
   void write(const Call& call) {
     const Function& function = api_.functions[call.function];
     for (size_t i = 0; i < call.results.size(); ++i) {
@@ -172,7 +193,7 @@ class ProgramText {
       return write_release(source_, function.releases, variables_[variables_of(api_, call).front()],
                            call.on_finalizer);
     }
-    ArgumentText arguments(source_, variables_, function.params, call.args, call.misuse);
+    ArgumentText arguments(source_, variables_, plan_of(call), call.misuse);
     const std::vector<std::string> texts = arguments.write();
     const std::string returned = write_invocation(
         call, fmt::format("{}({})", source_.callee(call.function), fmt::join(texts, ", ")));

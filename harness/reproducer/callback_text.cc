@@ -4,6 +4,8 @@
 
 #include <span>
 
+#include "harness/reproducer/stated_call.h"
+
 namespace bindsan {
 namespace {
 
@@ -59,7 +61,9 @@ Lines hook_body(ReproducerSource& source, const Type& type, const std::string& c
   const Param& returned = type.members.back();
   if (returned.type.kind == Kind::Void) return lines;
   if (returned.type.kind != Kind::Handle) {
-    lines.push_back(fmt::format("return ({}){};", writable(returned.type), returned.fixed.value));
+    const int64_t fixed =
+        StatedCall(source.api, source.setting.files, {}, {}).fixed_value(returned).value_or(0);
+    lines.push_back(fmt::format("return ({}){};", writable(returned.type), fixed));
     return lines;
   }
   const int copy = source.api.handles[returned.type.handle].copy;

@@ -14,7 +14,7 @@ BINDSAN_PACKED(Type, r.kind, r.size, r.is_signed, r.nullable, r.members, r.codes
                r.ownership, r.release.by, r.parent, r.length, r.dtype_param, r.callback)
 BINDSAN_PACKED(Param, r.name, r.type, r.source, r.offset)
 BINDSAN_PACKED(HandleType, r.name, r.release, r.is_shared)
-BINDSAN_PACKED(Code, r.value, r.getter)
+BINDSAN_PACKED(Code, r.name, r.value, r.getter)
 BINDSAN_PACKED(CodeSet, r.name, r.codes)
 BINDSAN_PACKED(Value, r.tag, r.integer, r.real, r.text, r.items)
 BINDSAN_PACKED(FunctionTable, r.entry, r.selector_slot, r.version)

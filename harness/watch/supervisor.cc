@@ -74,7 +74,8 @@ pid_t start(std::vector<std::string>& command, std::vector<std::string> environm
 }  // namespace
 
 int supervise(std::vector<std::string> command, const std::vector<std::string>& environment,
-              const SessionFolder& folder, const std::function<void(const Incident&)>& on_incident) {
+              const SessionFolder& folder,
+              const std::function<void(const Incident&)>& on_incident) {
   constexpr int kMillisecondsBetweenLooks = 10;
   const CaughtSignals signals;
   const pid_t child = start(command, environment_with(environment), signals.old_mask());

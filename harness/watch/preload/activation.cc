@@ -40,7 +40,7 @@ Activation::Activation(Watcher& watcher, const Routine& routine, const Param* ca
       routine_(routine),
       callback_(callback),
       registers_(registers),
-      arguments_(params_of(routine, callback), &registers),
+      arguments_(watcher.plan, params_of(routine, callback), &registers),
       outer_(std::exchange(this_thread.activation, this)),
       host_errno_(errno) {
   // Above a callback lies the binding's code. The host's is at the call that led to it.
@@ -141,7 +141,7 @@ void Activation::prepare_outputs() {
       store_pointer(arguments_.place(param), wrapper_for(pointer, routine_, &param));
     } else if (param.source == Source::Output && holds_kind(type, Kind::Handle)) {
       const bool is_array = type.kind == Kind::Array;
-      std::optional<size_t> count = is_array ? arguments_.element_count(type, pointer) : 1;
+      std::optional<size_t> count = is_array ? arguments_.count_at(type, pointer) : 1;
       if (!count) begin_unseen();
       Position position = type.nullable ? Position::Optional : Position::Required;
       if (is_array || type.element().kind != Kind::Handle) position = Position::Listed;

@@ -21,7 +21,7 @@ std::optional<std::string> search(const Type& type, std::byte* place, Fields& si
     return is_garbage_handle(type, place, ledger) ? std::optional("") : std::nullopt;
   if (type.kind < Kind::String || type.kind == Kind::Address) return std::nullopt;
   if (type.kind == Kind::Struct) {
-    Fields fields = Fields::of_struct(type, place);
+    Fields fields = siblings.fields_of(type, place);
     for (const Param& field : fields.params()) {
       if (field.source != Source::Program && field.source != Source::Harness) continue;
       if (const auto path = search(field.type, fields.place(field), fields, ledger))
@@ -33,16 +33,12 @@ std::optional<std::string> search(const Type& type, std::byte* place, Fields& si
   std::byte* pointee = load_pointer(place);
   if (pointee == nullptr || type.kind == Kind::FileContent) return std::nullopt;
   // The pointer to an empty array is never followed, and Rust leaves it dangling.
-  const bool is_counted = type.kind == Kind::Array && type.length.from != Length::From::Terminator;
-  if (is_counted && siblings.element_count(type, pointee).value_or(0) == 0) return std::nullopt;
-  if (type.length.from == Length::From::Count && type.length.param != kNone &&
-      siblings.integer(type.length.param).value_or(0) == 0) {
-    return std::nullopt;
-  }
+  const bool has_length =
+      type.kind == Kind::Array ? type.length.from != Length::From::Terminator : is_counted(type);
+  if (has_length && siblings.element_count(type).value_or(0) == 0) return std::nullopt;
   if (!is_readable(pointee)) return "";
   if (type.kind == Kind::Callback || !holds_kind(type, Kind::Struct)) return std::nullopt;
-  const size_t count =
-      type.kind == Kind::Array ? siblings.element_count(type, pointee).value_or(0) : 1;
+  const size_t count = type.kind == Kind::Array ? siblings.count_at(type, pointee).value_or(0) : 1;
   for (size_t i = 0; i < count; ++i) {
     if (auto path = search(type.element(), pointee + (i * type.element().size), siblings, ledger))
       return path;

@@ -47,7 +47,7 @@ bool is_bindings_own_call(const Watcher& watcher, const Registers& registers) {
 
 void note_own_call(Watcher& watcher, const Routine& routine, Registers& registers) {
   if (!routine.is_release) return;
-  Fields arguments(routine.params, &registers);
+  Fields arguments(watcher.plan, routine.params, &registers);
   for (const Param& param : routine.params) {
     const std::byte* place = arguments.place(param);
     // The host's own release of it may be what is running.
@@ -58,7 +58,7 @@ void note_own_call(Watcher& watcher, const Routine& routine, Registers& register
 
 void note_opaque_call(Watcher& watcher, const Routine& routine, Registers& registers) {
   const Event event = watcher.writer.event_of(watcher.index_of(routine), registers);
-  Fields arguments(routine.params, &registers);
+  Fields arguments(watcher.plan, routine.params, &registers);
   report_garbage_pointer(watcher, arguments, event);
   this_thread.is_in_opaque_call = true;
   watcher.ledger->begin_unseen();

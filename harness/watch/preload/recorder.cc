@@ -1,21 +1,9 @@
 #include "harness/watch/preload/recorder.h"
 
-#include "harness/watch/preload/modules.h"
-
 namespace bindsan::watch {
 namespace {
 
 constexpr size_t kLongestRecorded = 1024;
-
-Value record_code(const Plan& plan, const Type& type, int64_t number) {
-  const std::vector<Code>& codes = plan.code_sets[type.codes].codes;
-  const auto found = std::ranges::find(codes, number, [&](const Code& code) -> int64_t {
-    void* getter =
-        code.getter == kNone ? nullptr : find_definition(plan.routines[code.getter].name.c_str());
-    return getter != nullptr ? reinterpret_cast<int32_t (*)()>(getter)() : code.value;
-  });
-  return found == codes.end() ? Value() : Value::of_int(found - codes.begin());
-}
 
 Value record_float(const Type& type, const std::byte* place) {
   float narrow = 0;
@@ -28,12 +16,13 @@ Value record_value(Watcher& watcher, const Type& type, std::byte* place, Fields&
 
 Value record_array(Watcher& watcher, const Type& type, std::byte* elements, Fields& siblings) {
   constexpr size_t kRepeated = 8;
+  if (elements == nullptr && type.nullable) return {};
   if (type.dtype_param != kNone) return Value::of_list({Value::of_float(1)});
-  std::optional<size_t> count = elements != nullptr ? siblings.element_count(type, elements) : 0;
+  std::optional<size_t> count = elements != nullptr ? siblings.count_at(type, elements) : 0;
   // A program's elements repeat to fill such an array.
   if (type.length.from == Length::From::Expression && !type.length.constant())
     count = std::min(count.value_or(0), kRepeated);
-  if (!count || *count > kLongestRecorded || (elements == nullptr && type.nullable)) return {};
+  if (!count || *count > kLongestRecorded) return {};
   List<Value> items(*count);
   for (size_t i = 0; i < items.size(); ++i) {
     items[i] =
@@ -44,7 +33,7 @@ Value record_array(Watcher& watcher, const Type& type, std::byte* elements, Fiel
 
 Value record_value(Watcher& watcher, const Type& type, std::byte* place, Fields& siblings) {
   if (type.kind == Kind::Struct) {
-    Fields fields = Fields::of_struct(type, place);
+    Fields fields = siblings.fields_of(type, place);
     return Value::of_list(record_arguments(watcher, fields));
   }
   if (type.kind == Kind::Float) return record_float(type, place);
@@ -56,16 +45,17 @@ Value record_value(Watcher& watcher, const Type& type, std::byte* place, Fields&
       return Value::of_int(number != 0 ? 1 : 0);
     case Kind::Int:
       return Value::of_int(number);
-    case Kind::Code:
-      return record_code(watcher.plan, type, number);
+    case Kind::Code: {
+      const int code = siblings.find_code(type, number);
+      return code == kNone ? Value() : Value::of_int(code);
+    }
     case Kind::Handle:
       return {.tag = Value::Tag::Variable,
               .integer = static_cast<int64_t>(watcher.ledger->find(number, type.handle).serial)};
     case Kind::String: {
       const auto* text = reinterpret_cast<const char*>(load_pointer(place));
-      const int64_t counted =
-          type.length.param == kNone ? INT64_MAX : siblings.integer(type.length.param).value_or(0);
-      return Value::of_text({text, strnlen(text, std::min<size_t>(counted, kLongestRecorded))});
+      const size_t most = is_counted(type) ? siblings.element_count(type).value_or(0) : SIZE_MAX;
+      return Value::of_text({text, strnlen(text, std::min(most, kLongestRecorded))});
     }
     case Kind::File:
     case Kind::FileContent:

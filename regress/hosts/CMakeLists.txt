@@ -37,13 +37,22 @@ add_executable(shelf-host shelf_host.cc)
 target_compile_options(shelf-host PRIVATE -O0)
 target_link_libraries(shelf-host PRIVATE shelf Threads::Threads ${CMAKE_DL_LIBS})
 
+foreach(binding echo parcel)
+  add_library(${binding} SHARED ${binding}.cc)
+  target_include_directories(${binding} PUBLIC "${PROJECT_SOURCE_DIR}")
+  add_executable(${binding}-host ${binding}_host.cc)
+  target_link_libraries(${binding}-host PRIVATE ${binding} ${CMAKE_DL_LIBS})
+endforeach()
+
 add_executable(onnxruntime-host onnxruntime_host.cc)
 target_compile_options(onnxruntime-host PRIVATE -O0)
 target_link_libraries(onnxruntime-host PRIVATE bindsan_onnx_models onnxruntime)
 
 bindsan_test(watch_test
-             SOURCES managed_hosts_test.cc native_host_test.cc onnxruntime_test.cc watched_run.cc
-             USES bindsan_support nlohmann_json::nlohmann_json)
+             SOURCES by_value_test.cc changed_user_test.cc managed_hosts_test.cc native_host_test.cc
+                     one_plan_test.cc onnxruntime_test.cc watched_run.cc
+             USES bindsan::testing)
 target_compile_definitions(watch_test PRIVATE BINDSAN_EXECUTABLE="$<TARGET_FILE:bindsan>"
   BINDSAN_HOST_SOURCES="${CMAKE_CURRENT_SOURCE_DIR}" BINDSAN_HOSTS="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
-add_dependencies(watch_test bindsan onnxruntime-host plain-passes_stack plain-raw_handles shelf-host)
+add_dependencies(watch_test bindsan echo-host onnxruntime-host parcel-host plain-passes_stack
+                 plain-raw_handles shelf-host)

@@ -170,10 +170,7 @@ TEST(Watch, SavesTheCallsBehindAFindingAsAProgramThatReplays) {
 
 TEST(Watch, SavesARunAsSeedsThatReplayCleanly) {
   const WatchedRun run(shelf({"--record"}), {kHost, "correct"});
-  std::string seeds;
-  for (const fs::path& seed : list_files(run.out.path() / "corpus", ".bsan"))
-    seeds += read_file(seed);
-  EXPECT_THAT(seeds,
+  EXPECT_THAT(run.seeds(),
               ContainsRegex("b., b. = sh_box_split\\(b0, 2\\)\nsh_box_total\\(\\[b., b.]\\)"));
   const CommandResult replay =
       run_command(Arguments{BINDSAN_EXECUTABLE, "replay"} +

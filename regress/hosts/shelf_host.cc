@@ -1,5 +1,6 @@
 // A C++ host that is linked to the shelf. Its argument names what it does, right or wrong.
 #include <dlfcn.h>
+#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -164,6 +165,30 @@ void uninitialised_options() {
   sh_shelf_release(sh_shelf_new(&options));
 }
 
+// With more arguments than there are registers.
+void exec_in_child() {
+  if (fork() == 0) _exit(execl("/bin/echo", "echo", "1", "2", "3", "4", "5", nullptr));
+  wait(nullptr);
+}
+
+void spawn() {
+  const std::array<const char*, 3> arguments = {"echo", "1 2 3 4 5", nullptr};
+  pid_t child = 0;
+  require(posix_spawn(&child, "/bin/echo", nullptr, nullptr, const_cast<char**>(arguments.data()),
+                      environ) == 0);
+  wait(nullptr);
+}
+
+void correct_in_many_children() {
+  for (int i = 0; i < 300; ++i) {
+    if (fork() == 0) {
+      dispose(make_box());
+      _exit(0);
+    }
+    wait(nullptr);
+  }
+}
+
 using Scenario = std::pair<std::string_view, void (*)()>;
 
 constexpr auto kScenarios = std::to_array<Scenario>({
@@ -172,6 +197,14 @@ constexpr auto kScenarios = std::to_array<Scenario>({
     {"correct_output_at_end_of_memory", correct_output_at_end_of_memory},
     {"correct_oddities", correct_oddities},
     {"correct_threads", correct_threads},
+    {"correct_in_many_children", correct_in_many_children},
+    {"become_nobody", [] { require(setuid(65534) == 0); }},
+    {"close_descriptors",
+     [] {
+       for (int descriptor = 3; descriptor < 1024; ++descriptor) close(descriptor);
+     }},
+    {"exec_in_child", exec_in_child},
+    {"spawn", spawn},
     {"double_release", double_release},
     {"double_release_in_child", double_release_in_child},
     {"double_release_by_table",

@@ -46,4 +46,11 @@ std::vector<std::string> WatchedRun::labels() const {
   return all;
 }
 
+std::string WatchedRun::seeds() const {
+  std::string text;
+  if (!fs::exists(out.path() / "corpus")) return text;
+  for (const fs::path& seed : list_files(out.path() / "corpus", ".bsan")) text += read_file(seed);
+  return text;
+}
+
 }  // namespace bindsan

@@ -33,6 +33,8 @@ struct WatchedRun : CommandResult {
   WatchedRun(const Arguments& options, const Arguments& command);
 
   std::vector<std::string> labels() const;
+  // The text of all that --record has saved.
+  std::string seeds() const;
 
   TemporaryFolder out;
   std::vector<ReportedFinding> findings;

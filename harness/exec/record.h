@@ -31,12 +31,13 @@ class Record final : public CallInMemory {
 
   std::optional<int64_t> query(int function, int param) override;
 
- private:
+ protected:
   const void* place_of(int param) const override { return members_[param].place; }
   const Dtype* dtype_in(int param) override { return members_[param].dtype; }
   std::optional<int64_t> age_of_handle_in(int param) override { return members_[param].entry; }
   std::optional<size_t> count_in(int param) override;
 
+ private:
   Host& host_;
   std::array<Member, kMostParams> members_;
 };

@@ -28,17 +28,18 @@ class StatedCall final : public CallPlan {
 
   std::optional<int64_t> query(int /*function*/, int /*param*/) override { return open(); }
 
- private:
-  bool is_member_possible(int param);
-  std::nullopt_t open();
-  int64_t number_of(const Type& type, const Value& value) const;
-  int64_t told_to(int param);
-
+ protected:
   std::optional<int64_t> number_in(int param) override;
   const Dtype* dtype_in(int param) override;
   std::optional<int64_t> age_of_handle_in(int /*param*/) override { return open(); }
   std::optional<size_t> count_in(int param) override;
   int64_t element_in(int param, size_t index) override;
+
+ private:
+  bool is_member_possible(int param);
+  std::nullopt_t open();
+  int64_t number_of(const Type& type, const Value& value) const;
+  int64_t told_to(int param);
 
   const Api& api_;
   const std::vector<std::string>& files_;

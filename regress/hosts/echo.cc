@@ -5,7 +5,7 @@
 #include <cstring>
 #include <numeric>
 
-struct ec_box {  // NOLINT(readability-identifier-naming): a C interface.
+struct EchoBox {
   int64_t rank;
 };
 
@@ -25,10 +25,10 @@ int64_t echo_sum(const void* data, size_t bytes) {
 }  // namespace
 
 int32_t ec_three() { return 3; }
-ec_box* ec_box_new(int64_t rank) { return new ec_box{rank}; }
-ec_box* ec_box_of_bytes(const int32_t* /*values*/, size_t bytes) { return ec_box_new(bytes); }
-void ec_box_free(ec_box* box) { delete box; }
-int64_t ec_box_rank(ec_box* box) { return box->rank; }
+EchoBox* ec_box_new(int64_t rank) { return new EchoBox{rank}; }
+EchoBox* ec_box_of_bytes(const int32_t* /*values*/, size_t bytes) { return ec_box_new(bytes); }
+void ec_box_free(EchoBox* box) { delete box; }
+int64_t ec_box_rank(EchoBox* box) { return box->rank; }
 
 int64_t ec_sum_bytes(const int32_t* values, size_t bytes) {
   return echo_sum<int32_t>(values, bytes);
@@ -50,12 +50,12 @@ int64_t ec_chain(int64_t twice, int64_t count, const int32_t* /*values*/, int8_t
 int64_t ec_optional_product(const int64_t* const* /*sizes*/, int /*rank*/, int64_t product) {
   return echo(product);
 }
-int64_t ec_product_by_rank(int64_t product, const int64_t* /*sizes*/, ec_box* /*box*/) {
+int64_t ec_product_by_rank(int64_t product, const int64_t* /*sizes*/, EchoBox* /*box*/) {
   return echo(product);
 }
-int64_t ec_configure(const ec_options* options) {
+int64_t ec_configure(const EchoOptions* options) {
   return echo((100 * options->size) + options->size_again);
 }
 int64_t ec_ask(int64_t (*answer)()) { return echo(answer()); }
-int64_t ec_boxes_by_code(ec_box* const* /*boxes*/, int width) { return echo(width); }
-int64_t ec_boxes_by_dtype(ec_box* const* /*boxes*/, int dtype) { return echo(dtype); }
+int64_t ec_boxes_by_code(EchoBox* const* /*boxes*/, int width) { return echo(width); }
+int64_t ec_boxes_by_dtype(EchoBox* const* /*boxes*/, int dtype) { return echo(dtype); }

@@ -71,14 +71,16 @@ void pc_depot_free(Depot* depot);
 
 int64_t pc_small(Small value, Depot* depot);
 int64_t pc_mixed(Mixed value, Depot* depot);
-int64_t pc_large(int, int, int, int, int, int, int8_t before, AlignedName value, int8_t after);
+int64_t pc_large(int a, int b, int c, int d, int e, int f, int8_t before, AlignedName value,
+                 int8_t after);
 int64_t pc_initialised(Initialised value);
 int64_t pc_packed_pointer(const Packed* value);
 
 int64_t pc_packed(Packed value, Depot* depot);
 int64_t pc_packed_tail(PackedTail value, Depot* depot);
 int64_t pc_holds_packed(HoldsPacked value, Depot* depot);
-int64_t pc_aligned(int, int, int, int, int, int, int8_t before, Aligned value, int8_t after);
+int64_t pc_aligned(int a, int b, int c, int d, int e, int f, int8_t before, Aligned value,
+                   int8_t after);
 int64_t pc_cache_line(CacheLine value, Depot* depot);
 int64_t pc_aligned_field(AlignedField value, Depot* depot);
 int64_t pc_derived(Derived value, Depot* depot);

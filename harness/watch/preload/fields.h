@@ -29,11 +29,12 @@ class Fields final : public CallInMemory {
   // A call of our own could change what the host sees.
   std::optional<int64_t> query(int /*function*/, int /*param*/) override { return std::nullopt; }
 
- private:
+ protected:
   const void* place_of(int param) const override { return place(params()[param]); }
   const Dtype* dtype_in(int param) override;
   std::optional<int64_t> age_of_handle_in(int /*param*/) override { return std::nullopt; }
 
+ private:
   const Plan& plan_;
   std::byte* base_;
 };

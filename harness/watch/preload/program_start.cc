@@ -11,7 +11,7 @@
 namespace bindsan::watch {
 
 // A function that program_start.S stands in for.
-struct Starter {
+struct Starter {  // NOLINT(misc-use-internal-linkage): the assembly defines them.
   const char* name;
   std::atomic<void*> real;
 };

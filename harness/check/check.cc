@@ -5,7 +5,10 @@
 #include <algorithm>
 #include <set>
 
+#include "harness/check/host_sources.h"
 #include "harness/check/linkage.h"
+#include "harness/check/own_imports.h"
+#include "harness/check/ownership.h"
 #include "harness/check/signature.h"
 #include "harness/finding/kinds.h"
 #include "harness/scan/symbols.h"
@@ -14,27 +17,6 @@
 
 namespace bindsan {
 namespace {
-
-std::vector<HostImport> read_imports(const std::vector<fs::path>& hosts) {
-  std::map<std::string, std::set<fs::path>> sources;
-  for (const fs::path& host : hosts) {
-    bool has_source = false;
-    for (const char* extension : {".cs", ".rs"}) {
-      for (const fs::path& file : list_files(host, extension)) {
-        if (file.extension() != extension) continue;
-        sources[extension].insert(file.lexically_normal());
-        has_source = true;
-      }
-    }
-    if (!has_source) throw InputError("{}: holds no C# (.cs) or Rust (.rs) source", host.string());
-  }
-  const auto files = [&](const char* extension) {
-    return std::vector(sources[extension].begin(), sources[extension].end());
-  };
-  std::vector<HostImport> imports = read_csharp_imports(files(".cs"));
-  std::ranges::move(read_rust_imports(files(".rs")), std::back_inserter(imports));
-  return imports;
-}
 
 class Checker {
  public:
@@ -59,21 +41,19 @@ class Checker {
   }
 
   void check_hosts(const std::vector<fs::path>& hosts) {
-    std::vector<HostImport> imports = read_imports(hosts);
-    // Hosts map library names to files as they please, so a name is known by its functions.
-    std::set<std::string> own_names;
-    for (const HostImport& import : imports) {
-      if (api_.find_function(import.symbol) != kNone) own_names.insert(import.library);
+    const SortedImports imports = sort_imports(read_host_imports(hosts), api_);
+    if (imports.own.empty()) {
+      throw InputError("{}: imports none of the functions of {}{}, so nothing was compared",
+                       hosts.front().string(), linkage_.library.string(),
+                       imports.unread.empty() ? "" : " in a way that can be read");
     }
-    std::erase_if(imports, [&](const HostImport& i) { return !own_names.contains(i.library); });
-    if (imports.empty()) {
-      throw InputError("{}: imports none of the functions of {}, so nothing was compared",
-                       hosts.front().string(), linkage_.library.string());
-    }
-    result_.imports = imports.size();
-    for (const HostImport& import : imports) check_import(import, imports);
-    note("import functions that no header declares", undeclared_);
-    note("have a type that could not be compared", partly_compared_);
+    result_.imports = imports.own.size();
+    for (const HostImport& import : imports.own) check_import(import, imports.own);
+    for (const HostImport& import : imports.unread)
+      gaps_["could not be read"].insert(fmt::format("{}:{}", import.file, import.line));
+    for (const HostImport& import : imports.foreign)
+      gaps_["are taken to be for another library"].insert(import.symbol);
+    for (const auto& [what, names] : gaps_) note(what, names);
   }
 
   void check_exports() {
@@ -110,7 +90,8 @@ class Checker {
          .blame = Blame::Host,
          .summary = mismatch.summary,
          .file = import.file,
-         .line = import.line});
+         .line = import.line,
+         .is_farfetched = mismatch.is_harmless});
   }
 
   void note(std::string_view what, const std::set<std::string>& names) {
@@ -132,30 +113,37 @@ class Checker {
   void check_import(const HostImport& import, const std::vector<HostImport>& all) {
     const auto declared = declarations_.find(import.symbol);
     if (!is_defined(import.symbol)) {
-      if (import.is_conditional) return;
+      if (import.is_conditional) {
+        gaps_["are conditional, and that this build does not export"].insert(import.symbol);
+        return;
+      }
       missing_.insert(import.symbol);
       add(import, {.kind = kinds::kMissingSymbol,
                    .summary = "is imported by the host, but the library does not export it"});
       return;
     }
     if (declared == declarations_.end()) {
-      undeclared_.insert(import.symbol);
+      gaps_["import functions that no header declares"].insert(import.symbol);
       return;
     }
-    const auto is_unknown = [](const HostValue& v) { return v.value.as == Passed::As::Unknown; };
-    if (!import.has_plain_signature || is_unknown(import.result) ||
-        std::ranges::any_of(import.params, is_unknown)) {
-      partly_compared_.insert(import.symbol);
-    }
+    const Declaration& declaration = *declared->second;
     // We cannot tell which of several conditional declarations a platform gets.
     const auto fits_somewhere = [&](const HostImport& other) {
       return other.is_conditional && other.symbol == import.symbol &&
-             std::ranges::none_of(compare_signatures(other, *declared->second),
+             std::ranges::none_of(compare_signatures(other, declaration).mismatches,
                                   &Mismatch::is_on_every_platform);
     };
-    if (import.is_conditional && std::ranges::any_of(all, fits_somewhere)) return;
-    for (const Mismatch& mismatch : compare_signatures(import, *declared->second))
-      add(import, mismatch);
+    Comparison signatures = compare_signatures(import, declaration);
+    if (import.is_conditional && !signatures.mismatches.empty() &&
+        std::ranges::any_of(all, fits_somewhere)) {
+      signatures.mismatches.clear();
+      signatures.gaps.insert("are conditional, and are taken to be for another platform");
+    }
+    for (const Comparison& comparison :
+         {signatures, compare_ownership(import, declaration, api_, linkage_.library)}) {
+      for (const Mismatch& mismatch : comparison.mismatches) add(import, mismatch);
+      for (const std::string& gap : comparison.gaps) gaps_[gap].insert(import.symbol);
+    }
   }
 
   Api api_;
@@ -165,8 +153,7 @@ class Checker {
   size_t dependencies_read_ = 0;
   std::set<std::string> ids_;
   std::set<std::string> missing_;
-  std::set<std::string> undeclared_;
-  std::set<std::string> partly_compared_;
+  std::map<std::string, std::set<std::string>> gaps_;  // What was not compared, by the reason.
   CheckResult result_;
 };
 

@@ -16,7 +16,7 @@ struct CheckResult {
   std::vector<std::string> notes;  // What could not be checked.
 };
 
-// `hosts` are C# and Rust files, or folders of them. Throws InputError.
+// `hosts` are source files, or folders of them. Throws InputError.
 CheckResult check_target(const Target& target, const std::vector<fs::path>& hosts);
 
 }  // namespace bindsan

@@ -4,11 +4,10 @@
 
 #include <cstdlib>
 
+#include "harness/check/fixture.h"
 #include "harness/check/linkage.h"
 #include "harness/scan/scan.h"
 #include "harness/support/error.h"
-#include "harness/support/layout.h"
-#include "harness/support/process.h"
 
 namespace bindsan {
 namespace {
@@ -16,6 +15,7 @@ namespace {
 using testing::AllOf;
 using testing::Contains;
 using testing::ElementsAre;
+using testing::EndsWith;
 using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::ThrowsMessage;
@@ -34,31 +34,8 @@ void print(const char* format, ...);
 }
 )";
 
-std::vector<std::string> labels(const CheckResult& result) {
-  std::vector<std::string> all;
-  all.reserve(result.findings.size());
-  for (const Observation& finding : result.findings)
-    all.push_back(finding.kind + " " + finding.function);
-  return all;
-}
-
-class Check : public testing::Test {
+class Check : public HostTest {
  protected:
-  fs::path write(const std::string& name, std::string_view text) const {
-    write_file(folder_ / name, text);
-    return folder_ / name;
-  }
-
-  fs::path compile(const std::string& name, std::string_view source,
-                   std::vector<std::string> options = {}) const {
-    options.insert(options.begin(),
-                   {toolchain_folder() / "bin/clang++", "-shared", "-fPIC", "-fuse-ld=lld",
-                    write("source.cc", source), "-o", folder_ / name});
-    const CommandResult result = run_command(options);
-    EXPECT_EQ(result.exit_code, 0) << result.errors;
-    return folder_ / name;
-  }
-
   Target target(std::string_view more_declarations = "") const {
     return scan_target(
         {.sources = {.headers = {write("api.h", std::string(kHeader).append(more_declarations))}},
@@ -83,9 +60,6 @@ class Check : public testing::Test {
     compile("libruntime.so", start + other_declaration + " {} }", soname);
     return find_abi_mismatch(link_library(binding));
   }
-
-  TemporaryFolder temporary_;
-  fs::path folder_ = temporary_.path() / "with space";
 };
 
 constexpr std::string_view kCorrectCSharp = R"(
@@ -115,10 +89,14 @@ static partial class Native {
 }
 )";
 
-TEST_F(Check, AcceptsCorrectCSharpAndComparesAllOfIt) {
+TEST_F(Check, AcceptsCorrectCSharpAndSaysWhatItLeftOut) {
   const CheckResult result = check("Native.cs", kCorrectCSharp);
   EXPECT_THAT(labels(result), IsEmpty());
-  EXPECT_THAT(result.notes, IsEmpty());
+  EXPECT_THAT(
+      result.notes,
+      ElementsAre(EndsWith("another platform: count."), EndsWith("does not export: windows_only."),
+                  EndsWith("another library: Sleep."), EndsWith("compared: print."),
+                  EndsWith("signature was not compared: visit.")));
   EXPECT_EQ(result.imports, 11);
 }
 
@@ -186,7 +164,7 @@ TEST_F(Check, SaysWhatItCouldNotCompare) {
   EXPECT_THAT(result.notes, ElementsAre(HasSubstr("scale")));
 }
 
-TEST_F(Check, AcceptsCorrectRustAndComparesAllOfIt) {
+TEST_F(Check, AcceptsCorrectRustAndSaysWhatItLeftOut) {
   const CheckResult result = check("lib.rs", R"(
 type Thing = *mut c_void;
 #[repr(C)] enum Kind { Small, Big }
@@ -206,7 +184,10 @@ extern "C" {
 extern "C" { fn from_another_library(); }
 )");
   EXPECT_THAT(labels(result), IsEmpty());
-  EXPECT_THAT(result.notes, ElementsAre(HasSubstr(": print.")));
+  EXPECT_THAT(result.notes, ElementsAre(EndsWith("does not export: windows_only."),
+                                        EndsWith("another library: from_another_library."),
+                                        EndsWith("compared: print."),
+                                        EndsWith("signature was not compared: visit.")));
   EXPECT_EQ(result.imports, 7);
 }
 
@@ -237,7 +218,7 @@ TEST_F(Check, FindsWhatIsDeclaredButNeitherExportedNorImported) {
 TEST_F(Check, RefusesHostsThatGiveNothingToCompare) {
   EXPECT_THAT([&] { check("Empty.cs", "class Empty {}"); },
               ThrowsMessage<InputError>(AllOf(HasSubstr("Empty.cs"), HasSubstr("imports none"))));
-  EXPECT_THAT([&] { check("main.py", ""); }, ThrowsMessage<InputError>(HasSubstr("main.py")));
+  EXPECT_THAT([&] { check("main.go", ""); }, ThrowsMessage<InputError>(HasSubstr("main.go")));
   EXPECT_THAT([&] { check_target(target(), {"missing.cs"}); },
               ThrowsMessage<InputError>(HasSubstr("missing.cs")));
 }

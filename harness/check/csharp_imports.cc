@@ -2,6 +2,8 @@
 #include <algorithm>
 #include <optional>
 
+#include "harness/check/csharp_assemblies.h"
+#include "harness/check/csharp_constants.h"
 #include "harness/check/host_import.h"
 #include "harness/check/syntax.h"
 #include "harness/support/text.h"
@@ -9,19 +11,26 @@
 namespace bindsan {
 namespace {
 
-TypeNames framework_types(uint32_t bool_size) {
-  return TypeNames(
-      {{"void", {.as = Passed::As::Void}},
-       {"bool Boolean", Passed::boolean(bool_size)},
-       {"byte sbyte Byte SByte", Passed::integer(1)},
-       {"short ushort Int16 UInt16", Passed::integer(2)},
-       {"int uint Int32 UInt32", Passed::integer(4)},
-       {"long ulong Int64 UInt64 nint nuint IntPtr UIntPtr", Passed::integer(8)},
-       {"CLong CULong", Passed::c_long()},
-       {"float Single", Passed::real(4)},
-       {"double Double NFloat", Passed::real(8)},
-       {"string String StringBuilder SafeHandle HandleRef Delegate Action Span ReadOnlySpan",
-        Passed::pointer()}});
+using As = Passed::As;
+
+// What depends on the assembly and on the import's own attribute.
+struct Marshalling {
+  uint32_t bool_size = 4;
+  Passed character;  // A char, or an element of a char[].
+  Passed text;       // An element of a string.
+};
+
+TypeNames framework_types() {
+  return TypeNames({{"void", Passed::nothing()},
+                    {"bool Boolean", Passed::boolean(4)},
+                    {"byte sbyte Byte SByte", Passed::integer(1)},
+                    {"short ushort Int16 UInt16", Passed::integer(2)},
+                    {"int uint Int32 UInt32", Passed::integer(4)},
+                    {"long ulong Int64 UInt64 nint nuint IntPtr UIntPtr", Passed::integer(8)},
+                    {"CLong CULong", Passed::c_long()},
+                    {"float Single", Passed::real(4)},
+                    {"double Double NFloat", Passed::real(8)},
+                    {"SafeHandle HandleRef Delegate Action", Passed::pointer()}});
 }
 
 // Members of UnmanagedType.
@@ -37,6 +46,20 @@ const TypeNames& unmanaged_types() {
   return types;
 }
 
+// The characters that a member of UnmanagedType, CharSet or StringMarshalling stands for. CharSet's
+// Auto is left out, since it depends on the platform.
+Passed encoded_as(std::string_view member) {
+  static const TypeNames encodings({{"LPStr LPUTF8Str Ansi None Utf8", Passed::integer(1)},
+                                    {"LPWStr LPTStr BStr Unicode Utf16", Passed::integer(2)}});
+  return encodings.find(simple_name(member)).value;
+}
+
+bool is_import_attribute(const SyntaxNode& node) {
+  const std::string_view name = simple_name(node.name);
+  return node.rule == "attribute" &&
+         (name.starts_with("DllImport") || name.starts_with("LibraryImport"));
+}
+
 // With or without its namespace and the suffix that C# lets one leave out.
 const SyntaxNode* find_attribute(const SyntaxNode& node, std::string_view wanted) {
   for (const SyntaxNode& child : node.children) {
@@ -50,47 +73,73 @@ const SyntaxNode* find_attribute(const SyntaxNode& node, std::string_view wanted
   return nullptr;
 }
 
+const SyntaxNode* find_argument(const SyntaxNode& attribute, std::string_view name) {
+  const auto found = std::ranges::find_if(attribute.children, [&](const SyntaxNode& argument) {
+    const size_t equals = argument.text.find('=');
+    return equals != std::string::npos && trim(argument.text.substr(0, equals)) == name;
+  });
+  return found == attribute.children.end() ? nullptr : &*found;
+}
+
 std::string_view named_argument(const SyntaxNode& attribute, std::string_view name) {
-  for (const SyntaxNode& argument : attribute.children) {
-    const std::string_view text = argument.text;
-    const size_t equals = text.find('=');
-    if (equals != std::string_view::npos && trim(text.substr(0, equals)) == name)
-      return trim(text.substr(equals + 1));
+  const SyntaxNode* argument = find_argument(attribute, name);
+  if (argument == nullptr) return "";
+  return trim(std::string_view(argument->text).substr(argument->text.find('=') + 1));
+}
+
+Marshalling marshalling_of(const SyntaxNode& attribute, const Assembly& assembly) {
+  const Passed utf16 = Passed::integer(2);
+  if (simple_name(attribute.name).starts_with("LibraryImport")) {
+    return {.bool_size = assembly.is_unmarshalled ? 1U : 4U,
+            .character = utf16,
+            .text = encoded_as(named_argument(attribute, "StringMarshalling"))};
   }
-  return "";
+  if (assembly.is_unmarshalled) return {.bool_size = 1, .character = utf16};
+  const std::string_view stated = named_argument(attribute, "CharSet");
+  const Passed character = encoded_as(stated.empty() ? assembly.char_set : stated);
+  return {.character = character, .text = character};
+}
+
+// Moves what is in classes, at any depth, into `members`.
+void take_members(std::vector<SyntaxNode>& nodes, const std::string& owner,
+                  std::vector<SyntaxNode>& members) {
+  for (SyntaxNode& node : nodes) {
+    if (node.rule == "class") {
+      take_members(node.children, node.name, members);
+    } else {
+      members.emplace_back(std::move(node)).owner = owner;
+    }
+  }
 }
 
 class Reader {
  public:
-  explicit Reader(const std::vector<SyntaxNode>& nodes) {
-    const bool is_unmarshalled = std::ranges::any_of(nodes, [](const SyntaxNode& node) {
-      return simple_name(node.name).starts_with("DisableRuntimeMarshalling");
-    });
-    types_ = framework_types(is_unmarshalled ? 1 : 4);
+  Reader(const std::vector<fs::path>& files, const std::vector<SyntaxNode>& nodes)
+      : assemblies_(files), constants_(nodes) {
     for (const SyntaxNode& node : nodes) define(node);
     for (const SyntaxNode& node : nodes) {
-      if (node.rule == "alias") types_.define(node.name, type_of(node.type));
+      if (node.rule == "alias") types_.define(node.name, type_of(node.type, {}));
     }
   }
 
-  std::optional<HostImport> import_of(const SyntaxNode& method) const {
+  std::optional<HostImport> import_of(const SyntaxNode& method) {
     const SyntaxNode* attribute = find_attribute(method, "DllImport");
     if (attribute == nullptr) attribute = find_attribute(method, "LibraryImport");
     if (attribute == nullptr || attribute->children.empty()) return std::nullopt;
-    const std::string_view entry = named_argument(*attribute, "EntryPoint");
-    HostImport import{.symbol = entry.empty() ? method.name : text_of(entry),
-                      .library = text_of(attribute->children.front().text),
+    const Marshalling rules = marshalling_of(*attribute, assemblies_.of(method.file));
+    const SyntaxNode* entry = find_argument(*attribute, "EntryPoint");
+    HostImport import{.symbol = entry == nullptr ? method.name : constants_.text_of(*entry, method),
+                      .library = constants_.text_of(attribute->children.front(), method),
                       .file = method.file,
                       .line = method.line,
-                      .result = marshalled(method),
+                      .result = marshalled(method, rules),
                       .has_plain_signature = named_argument(*attribute, "PreserveSig") != "false",
                       .is_conditional = method.child("conditional") != nullptr};
     // A constant from elsewhere still tells libraries apart, but names no function.
     if (import.library.empty()) import.library = attribute->children.front().text;
     if (import.symbol.starts_with('@')) import.symbol.erase(0, 1);
-    if (import.symbol.empty()) return std::nullopt;
     for (const SyntaxNode& child : method.children) {
-      if (child.rule == "parameter") import.params.push_back(parameter(child));
+      if (child.rule == "parameter") import.params.push_back(parameter(child, rules));
       if (child.rule == "unreadable" || child.child("unreadable") != nullptr ||
           child.text == "__arglist") {
         import.has_plain_signature = false;
@@ -102,84 +151,106 @@ class Reader {
  private:
   void define(const SyntaxNode& node) {
     if (node.rule == "enum")
-      types_.define(node.text, type_of(node.type.empty() ? "int" : node.type));
+      types_.define(node.text, type_of(node.type.empty() ? "int" : node.type, {}));
     if (node.rule == "reference-type") types_.define(node.text, {.value = Passed::pointer()});
     if (node.rule == "other-type") types_.define(node.text, {});
-    if (node.rule != "constant") return;
-    std::string& known = constants_.try_emplace(node.name, unquoted(node.text)).first->second;
-    if (known != unquoted(node.text)) known.clear();
   }
 
-  // Of a string literal, a nameof or a constant. Empty if it is not known.
-  std::string text_of(std::string_view expression) const {
-    constexpr std::string_view kNameOf = "nameof(";
-    if (expression.find_first_of("+$") != std::string_view::npos) return "";
-    if (expression.ends_with('"')) return std::string(unquoted(expression));
-    if (expression.starts_with(kNameOf)) {
-      expression.remove_suffix(1);
-      return std::string(simple_name(expression.substr(kNameOf.size())));
-    }
-    const auto found = constants_.find(std::string(simple_name(expression)));
-    return found == constants_.end() ? "" : found->second;
-  }
-
-  HostValue type_of(std::string_view type) const {
+  HostValue type_of(std::string_view type, const Marshalling& rules) const {
     if (type.ends_with('?')) type.remove_suffix(1);
     if (type.starts_with("delegate*")) return {.value = Passed::pointer()};
-    if (!type.ends_with('*') && !type.ends_with(']')) return types_.find(simple_name(type));
-    const bool is_array = type.ends_with(']');
-    const std::string_view inner = trim(type.substr(0, type.find_last_of("*[")));
-    const bool is_nested = inner.ends_with('*') || inner.ends_with(']') || inner.ends_with("]?") ||
-                           inner.ends_with("*?");
-    Passed element = is_nested ? Passed::pointer() : type_of(inner).value;
-    // Nothing is marshalled behind a raw pointer.
-    if (!is_array && element.as == Passed::As::Bool) element.size = 1;
-    return {.value = Passed::pointer(), .pointee = element};
+    if (type.ends_with('*') || type.ends_with(']')) {
+      const std::string_view element = type.substr(0, type.find_last_of("*["));
+      return pointer_to(element, type.ends_with(']') ? rules : kRaw);
+    }
+    const std::string_view name = simple_name(type);
+    if ((name == "Span" || name == "ReadOnlySpan") && type.ends_with('>'))
+      return pointer_to(between(type, '<', '>'), kRaw);
+    if (name == "char" || name == "Char") return {.value = rules.character};
+    if (name == "string" || name == "String" || name == "StringBuilder") {
+      return {.value = Passed::pointer(), .pointee = rules.text, .use = HostValue::Use::Text};
+    }
+    HostValue known = types_.find(name);
+    if (known.value.as == As::Bool) known.value.size = rules.bool_size;
+    return known;
+  }
+
+  HostValue pointer_to(std::string_view element, const Marshalling& rules) const {
+    element = trim(element);
+    if (element.ends_with('?')) element.remove_suffix(1);
+    const bool is_nested =
+        element.ends_with('*') || element.ends_with(']') || simple_name(element).ends_with("Span");
+    return {.value = Passed::pointer(),
+            .pointee = is_nested ? Passed::pointer() : type_of(element, rules).value};
   }
 
   // Of a parameter, or of a method's result.
-  HostValue marshalled(const SyntaxNode& node) const {
+  HostValue marshalled(const SyntaxNode& node, const Marshalling& rules) const {
     const std::string& spelling = node.type.empty() ? node.text : node.type;
     HostValue type =
-        find_attribute(node, "MarshalUsing") != nullptr ? HostValue{} : type_of(spelling);
+        find_attribute(node, "MarshalUsing") != nullptr ? HostValue{} : type_of(spelling, rules);
     const SyntaxNode* attribute = find_attribute(node, "MarshalAs");
     if (attribute != nullptr && !attribute->children.empty()) {
-      const bool is_bool = type.value.as == Passed::As::Bool;
-      type.value = unmanaged_types().find(simple_name(attribute->children.front().text)).value;
-      if (is_bool && type.value.as == Passed::As::Integer) type.value.as = Passed::As::Bool;
+      const std::string& member = attribute->children.front().text;
+      const bool is_bool = type.value.as == As::Bool;
+      type.value = unmanaged_types().find(simple_name(member)).value;
+      if (is_bool && type.value.as == As::Integer) type.value.as = As::Bool;
+      if (type.use == HostValue::Use::Text) type.pointee = encoded_as(member);
       if (const std::string_view element = named_argument(*attribute, "ArraySubType");
           !element.empty()) {
         type.pointee = unmanaged_types().find(simple_name(element)).value;
       }
     }
     type.spelling = spelling;
+    // A custom marshaller leaves the encoding unknown, and may not free.
+    type.is_freed = type.use == HostValue::Use::Text && type.pointee.as != As::Unknown;
     return type;
   }
 
-  HostValue parameter(const SyntaxNode& node) const {
-    HostValue type = marshalled(node);
+  HostValue parameter(const SyntaxNode& node, const Marshalling& rules) const {
+    HostValue type = marshalled(node, rules);
     const SyntaxNode* reference = node.child("reference");
-    if (reference == nullptr) return type;
-    return {.spelling = reference->text + " " + type.spelling,
+    if (reference == nullptr) {
+      type.name = node.name;
+      type.is_freed = false;
+      return type;
+    }
+    return {.name = node.name,
+            .spelling = reference->text + " " + type.spelling,
             .value = Passed::pointer(),
             .pointee = type.value,
-            .points_to_one = reference->text == "out"};
+            .use = reference->text == "out" ? HostValue::Use::Output : HostValue::Use::Any,
+            .is_freed = type.is_freed && reference->text == "out"};
   }
 
-  TypeNames types_;
-  std::map<std::string, std::string> constants_;
+  // Nothing is converted behind a raw pointer or in a span.
+  static constexpr Marshalling kRaw{.bool_size = 1, .character = Passed::integer(2)};
+
+  Assemblies assemblies_;
+  StringConstants constants_;
+  TypeNames types_ = framework_types();
 };
 
 }  // namespace
 
 std::vector<HostImport> read_csharp_imports(const std::vector<fs::path>& files) {
-  const std::vector<SyntaxNode> nodes = match_syntax("csharp.yml", files);
-  const Reader reader(nodes);
+  std::vector<SyntaxNode> matches = match_syntax("csharp.yml", files);
+  std::vector<SyntaxNode> members;
+  take_members(matches, "", members);
+  Reader reader(files, members);
   std::vector<HostImport> imports;
-  for (const SyntaxNode& node : nodes) {
-    if (node.rule != "import") continue;
-    if (std::optional<HostImport> import = reader.import_of(node))
+  const auto add_unread = [&](const SyntaxNode& node) {
+    if (is_import_attribute(node)) imports.push_back({.file = node.file, .line = node.line});
+  };
+  for (const SyntaxNode& node : members) {
+    std::optional<HostImport> import =
+        node.rule == "import" ? reader.import_of(node) : std::nullopt;
+    if (import) {
       imports.push_back(std::move(*import));
+    } else {
+      add_unread(node);
+      std::ranges::for_each(node.children, add_unread);
+    }
   }
   return imports;
 }

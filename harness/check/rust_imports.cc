@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 #include <span>
 
 #include "harness/check/host_import.h"
@@ -46,9 +47,40 @@ bool remove_prefix(std::string_view& text, std::string_view prefix) {
   return true;
 }
 
-std::string_view between(std::string_view text, char open, char close) {
-  const size_t begin = text.find(open) + 1;
-  return trim(text.substr(begin, text.rfind(close) - begin));
+// The symbol of a #[link_name]; empty if it is computed. LLVM takes a leading byte 1 to mean that
+// the name is not to be decorated.
+std::string linked_symbol(const SyntaxNode& attribute) {
+  std::string_view name = unquoted(attribute.text);
+  if (!remove_prefix(name, "\\u{1}")) remove_prefix(name, "\\x01");
+  const bool is_plain =
+      attribute.text.find('!') == std::string::npos && name.find('\\') == std::string_view::npos;
+  return is_plain ? std::string(name) : "";
+}
+
+// The name in a #[link]; empty if there is none.
+std::string_view linked_library(const SyntaxNode* attribute) {
+  if (attribute == nullptr) return "";
+  for (std::string_view setting : split(between(attribute->text, '(', ')'), ',')) {
+    if (trim(setting).starts_with("name")) return unquoted(setting);
+  }
+  return "";
+}
+
+// `type` without the "*const", "&'a mut" or the like that makes it a pointer, if it has one.
+bool remove_pointer(std::string_view& type) {
+  if (remove_prefix(type, "*const ") || remove_prefix(type, "*mut ")) return true;
+  if (!remove_prefix(type, "&")) return false;
+  if (type.starts_with('\''))
+    type = trim(type.substr(std::min(type.find_first_of(" [("), type.size())));
+  remove_prefix(type, "mut ");
+  return true;
+}
+
+// A pointer to such a type holds a length or a table of methods too.
+bool is_unsized(std::string_view type) {
+  if (type.starts_with('['))
+    return type.find(';', type.find_last_of(']', type.size() - 2) + 1) == std::string_view::npos;
+  return type.starts_with("dyn ") || type.starts_with("(dyn ") || type == "str";
 }
 
 class Reader {
@@ -56,8 +88,13 @@ class Reader {
   explicit Reader(const std::vector<SyntaxNode>& nodes) {
     for_each_item(nodes, false, [&](const SyntaxNode& node, const Attributes& attributes, bool) {
       if (node.rule == "alias") aliases_.emplace(node.name, node.type);
-      if (node.rule == "other-type") types_.define(node.text, {});
+      if (node.rule == "other-type") {
+        types_.define(node.text, {});
+        own_types_.insert(node.text);
+        if (!node.type.empty()) opaque_types_.insert(node.text);
+      }
       if (node.rule != "enum") return;
+      own_types_.insert(node.name);
       const SyntaxNode* repr = node.type.empty() ? nullptr : find_attribute(attributes, "repr");
       const std::string_view base = repr != nullptr ? between(repr->text, '(', ')') : "";
       types_.define(node.name, types_.find(base == "C" ? "c_int" : base));
@@ -66,14 +103,14 @@ class Reader {
 
   HostImport import_of(const SyntaxNode& function, const Attributes& attributes) const {
     const SyntaxNode* link_name = find_attribute(attributes, "link_name");
-    HostImport import{
-        .symbol = link_name != nullptr ? std::string(unquoted(link_name->text)) : function.name,
-        .file = function.file,
-        .line = function.line,
-        .result = value_of(function.type.empty() ? "()" : function.type)};
+    HostImport import{.symbol = link_name != nullptr ? linked_symbol(*link_name) : function.name,
+                      .file = function.file,
+                      .line = function.line,
+                      .result = value_of(function.type.empty() ? "()" : function.type)};
     if (import.symbol.starts_with("r#")) import.symbol.erase(0, 2);
     for (const SyntaxNode& parameter : function.children) {
-      import.params.push_back(value_of(parameter.type));
+      if (parameter.rule != "parameter") continue;
+      import.params.emplace_back(value_of(parameter.type)).name = parameter.name;
       if (parameter.type.empty()) import.has_plain_signature = false;
     }
     return import;
@@ -89,19 +126,15 @@ class Reader {
 
   HostValue type_of(std::string_view type, int& steps) const {
     constexpr int kMostSteps = 256;  // Aliases may go round in circles.
-    // A slice or a trait object is two words, and a tuple has no C layout.
-    if (++steps > kMostSteps || type.find("dyn ") != std::string_view::npos) return {};
-    if (remove_prefix(type, "*const ") || remove_prefix(type, "*mut ") ||
-        remove_prefix(type, "&mut ") || remove_prefix(type, "&")) {
-      if (type == "str" || type.starts_with('[')) return {};
-      return {.value = Passed::pointer(), .pointee = type_of(type, steps).value};
-    }
+    if (++steps > kMostSteps) return {};
+    if (remove_pointer(type)) return pointer_to(type, steps);
     if (type.starts_with("extern ") || type.starts_with("unsafe ") || type.starts_with("fn("))
       return {.value = Passed::pointer()};
     const std::string name(simple_name(type));
+    if (name == "NonNull" || name == "Box") return pointer_to(between(type, '<', '>'), steps);
     if (name == "Option") {
       const HostValue inner = type_of(between(type, '<', '>'), steps);
-      return inner.value == Passed::pointer() ? inner : HostValue{};
+      return inner.value.as == Passed::As::Pointer ? inner : HostValue{};
     }
     // An alias such as `type c_long = std::ffi::c_long` means what its name says.
     const auto [first, last] = aliases_.equal_range(name);
@@ -112,8 +145,21 @@ class Reader {
     return meanings.find(name);
   }
 
+  HostValue pointer_to(std::string_view type, int& steps) const {
+    const std::string name(simple_name(type));
+    // A crate may have a type of its own with one of these names.
+    const bool is_string = (name == "CStr" || name == "OsStr" || name == "Path") &&
+                           !type.starts_with('*') && !type.starts_with('&') &&
+                           !own_types_.contains(name) && !aliases_.contains(name);
+    if (is_string || is_unsized(type)) return {.value = {.as = Passed::As::Pointer, .size = 16}};
+    if (type.starts_with('[')) type = between(type, '[', ';');
+    const Passed pointee = type_of(type, steps).value;
+    const bool is_opaque = pointee.as == Passed::As::Unknown && opaque_types_.contains(name);
+    return {.value = Passed::pointer(), .pointee = is_opaque ? Passed::nothing() : pointee};
+  }
+
   TypeNames types_{
-      {"()", {.as = Passed::As::Void}},
+      {"() !", Passed::nothing()},
       {"bool", Passed::boolean(1)},
       {"i8 u8 c_char c_schar c_uchar", Passed::integer(1)},
       {"i16 u16 c_short c_ushort", Passed::integer(2)},
@@ -122,8 +168,9 @@ class Reader {
        Passed::integer(8)},
       {"c_long c_ulong", Passed::c_long()},
       {"f32 c_float", Passed::real(4)},
-      {"f64 c_double", Passed::real(8)},
-      {"NonNull Box", Passed::pointer()}};
+      {"f64 c_double", Passed::real(8)}};
+  std::set<std::string> own_types_;
+  std::set<std::string> opaque_types_ = {"c_void"};
   std::multimap<std::string, std::string> aliases_;
 };
 
@@ -134,18 +181,20 @@ std::vector<HostImport> read_rust_imports(const std::vector<fs::path>& files) {
   const Reader reader(nodes);
   std::vector<HostImport> imports;
   for_each_item(nodes, false, [&](const SyntaxNode& block, const Attributes& outer, bool gated) {
+    if (block.rule == "unreadable") imports.push_back({.file = block.file, .line = block.line});
     if (block.rule != "block") return;
-    // Without #[link], all that is known is that one block is usually for one library.
-    const SyntaxNode* link = find_attribute(outer, "link");
-    const std::string library = link != nullptr ? std::string(unquoted(link->text))
-                                                : fmt::format("{}:{}", block.file, block.line);
-    for_each_item(block.children, gated,
-                  [&](const SyntaxNode& item, const Attributes& attributes, bool conditional) {
-                    if (item.rule != "import") return;
-                    HostImport& import = imports.emplace_back(reader.import_of(item, attributes));
-                    import.library = library;
-                    import.is_conditional = conditional;
-                  });
+    const std::string_view link = linked_library(find_attribute(outer, "link"));
+    const auto add = [&](const SyntaxNode& item, const Attributes& attributes, bool conditional) {
+      if (item.rule != "import" && item.rule != "unreadable") return;
+      HostImport& import = imports.emplace_back(
+          item.rule == "import" ? reader.import_of(item, attributes)
+                                : HostImport{.file = item.file, .line = item.line});
+      // Without #[link], all that is known is that one block is usually for one library.
+      import.names_library = !link.empty();
+      import.library = link.empty() ? fmt::format("{}:{}", block.file, block.line) : link;
+      import.is_conditional = conditional;
+    };
+    for_each_item(block.children, gated, add);
   });
   return imports;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -13,9 +14,19 @@ struct Mismatch {
   std::string place;  // The header's name for the parameter, "return", or empty for all of them.
   std::string summary;
   bool is_on_every_platform = true;
+  bool is_harmless = false;  // Under every calling convention of x86-64 and ARM64.
 };
 
-// Where the two disagree under LP64 or LLP64. A type that is not known agrees with everything.
-std::vector<Mismatch> compare_signatures(const HostImport& import, const Declaration& declaration);
+struct Comparison {
+  std::vector<Mismatch> mismatches;
+  // Why a part was not compared. Each completes "Declarations that ...".
+  std::set<std::string> gaps;
+};
+
+// Where the two disagree under LP64 or LLP64.
+Comparison compare_signatures(const HostImport& import, const Declaration& declaration);
+
+// "the result", or a parameter's name in quotes.
+std::string place_name(const CField& field);
 
 }  // namespace bindsan

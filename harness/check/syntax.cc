@@ -44,9 +44,10 @@ SyntaxNode nest(std::span<SyntaxNode>& rest, int depth = 0) {
   return node;
 }
 
-// ast-grep passes over a file that is not UTF-8, so it is given plain ASCII copies. Declarations
-// of C functions lose nothing by that.
-std::string as_ascii(std::string text) {
+}  // namespace
+
+std::string read_source(const fs::path& file) {
+  std::string text = read_file(file, kLargestSource);
   constexpr std::string_view kUtf8Mark = "\xef\xbb\xbf";
   if (text.starts_with(kUtf8Mark)) text.erase(0, kUtf8Mark.size());
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
@@ -58,10 +59,9 @@ std::string as_ascii(std::string text) {
     text = std::move(narrow);
   }
   std::ranges::replace_if(text, [](unsigned char c) { return c > '~'; }, '_');
+  std::erase(text, '\r');
   return text;
 }
-
-}  // namespace
 
 const SyntaxNode* SyntaxNode::child(std::string_view wanted) const {
   const auto found = std::ranges::find(children, wanted, &SyntaxNode::rule);
@@ -70,10 +70,11 @@ const SyntaxNode* SyntaxNode::child(std::string_view wanted) const {
 
 std::vector<SyntaxNode> match_syntax(std::string_view rules, const std::vector<fs::path>& files) {
   if (files.empty()) return {};
+  // ast-grep passes over a file that is not UTF-8, so it is given copies.
   const TemporaryFolder copies;
   for (size_t i = 0; i < files.size(); ++i) {
     write_file(copies.path() / (std::to_string(i) + files[i].extension().string()),
-               as_ascii(read_file(files[i], kLargestSource)));
+               read_source(files[i]));
   }
   const CommandResult result = run_command(
       {toolchain_folder() / "bin/ast-grep", "scan", "--json=stream", "--no-ignore=vcs",
@@ -97,6 +98,11 @@ std::vector<SyntaxNode> match_syntax(std::string_view rules, const std::vector<f
 std::string_view simple_name(std::string_view type) {
   type = type.substr(0, type.find('<'));
   return trim(type.substr(type.find_last_of(".:") + 1));
+}
+
+std::string_view between(std::string_view text, char open, char close) {
+  const size_t begin = text.find(open) + 1;
+  return trim(text.substr(begin, text.rfind(close) - begin));
 }
 
 std::string_view unquoted(std::string_view text) {

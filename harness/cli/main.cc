@@ -138,7 +138,9 @@ int run(int argc, char** argv) {
   std::vector<fs::path> hosts;
   CLI::App* check = add_command(
       app, "check", "Compare the header with the exports, the runtime and the host", target);
-  check->add_option("--host", hosts, "C# or Rust sources, or a folder of them; repeatable")
+  check
+      ->add_option("--host", hosts,
+                   "C#, Rust, Python or Fortran sources, or a folder of them; repeatable")
       ->option_text("PATH");
   add_out(check);
   add_baseline(check);

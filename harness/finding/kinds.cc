@@ -74,6 +74,7 @@ constexpr auto kKinds = std::to_array<KindTraits>({
 
     {kAbiMismatch, None, High, kRebuild},
     {kVersionMismatch, None, High, kRebuild},
+    {kOwnershipMismatch, None, High, "Declare it as a pointer, and copy the text from that."},
     {kArityMismatch, None, High, kMatchHeader},
     {kWidthMismatch, None, High, kMatchHeader},
     {kReturnTypeMismatch, None, Medium, kMatchHeader},

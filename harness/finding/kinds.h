@@ -51,6 +51,7 @@ constexpr const char* kArityMismatch = "arity-mismatch";
 constexpr const char* kBoolSizeMismatch = "bool-size-mismatch";
 constexpr const char* kMissingSymbol = "missing-symbol";
 constexpr const char* kNotExported = "not-exported";
+constexpr const char* kOwnershipMismatch = "ownership-mismatch";
 constexpr const char* kReturnTypeMismatch = "return-type-mismatch";
 constexpr const char* kVersionMismatch = "version-mismatch";
 constexpr const char* kWidthMismatch = "width-mismatch";

@@ -8,6 +8,13 @@ rule:
     - has: {field: name, pattern: $NAME}
     - any: [{has: {field: returns, pattern: $TYPE}}, {has: {field: type, pattern: $TYPE}}]
 ---
+id: class
+language: csharp
+rule:
+  kind: class_declaration
+  regex: 'Import|\bconst\b'
+  has: {field: name, pattern: $NAME}
+---
 id: conditional
 language: csharp
 rule:
@@ -25,7 +32,11 @@ id: parameter
 language: csharp
 rule:
   # The grammar has no node for a `params` parameter, only for its type.
-  any: [{kind: parameter, has: {field: type, pattern: $TYPE}}, {kind: parameter}, {kind: array_type}]
+  any:
+    - kind: parameter
+      all: [{has: {field: type, pattern: $TYPE}}, {has: {field: name, pattern: $NAME}}]
+    - kind: parameter
+    - kind: array_type
   inside:
     kind: parameter_list
     inside: {has: {kind: attribute_list, regex: '\b(Dll|Library)Import'}}
@@ -41,20 +52,56 @@ id: attribute
 language: csharp
 rule:
   kind: attribute
-  has: {field: name, pattern: $NAME, regex: 'Import|Marshal'}
+  has: {field: name, pattern: $NAME, regex: 'Import|Marshal|DefaultCharSet'}
 ---
 id: argument
 language: csharp
 rule:
   kind: attribute_argument
-  inside: {inside: {kind: attribute, has: {field: name, regex: 'Import|Marshal'}}}
+  inside: {inside: {kind: attribute, has: {field: name, regex: 'Import|Marshal|DefaultCharSet'}}}
 ---
 id: constant
 language: csharp
 rule:
   kind: variable_declarator
-  all: [{has: {field: name, pattern: $NAME}}, {has: {kind: string_literal}}]
-  inside: {inside: {has: {kind: modifier, regex: '^const$'}}}
+  all:
+    - has: {field: name, pattern: $NAME}
+    - inside:
+        has: {field: type, regex: '[sS]tring\??$'}
+        inside: {has: {kind: modifier, regex: '^const$'}}
+---
+# An operand of a constant string. All that such a string can do with them is to join them.
+id: piece
+language: csharp
+utils:
+  joiner:
+    any:
+      - kind: binary_expression
+      - kind: parenthesized_expression
+      - kind: interpolated_string_expression
+      - kind: interpolation
+      - kind: assignment_expression
+  holder:
+    any:
+      - kind: attribute_argument
+        inside: {inside: {kind: attribute, has: {field: name, regex: Import}}}
+      - kind: variable_declarator
+        inside: {inside: {has: {kind: modifier, regex: '^const$'}}}
+rule:
+  any:
+    - {kind: string_content, pattern: $TYPE}
+    - kind: string_literal
+    - kind: verbatim_string_literal
+    - kind: raw_string_literal
+    - kind: escape_sequence
+    - kind: identifier
+    - kind: member_access_expression
+    - kind: invocation_expression
+    - kind: conditional_expression
+    - kind: cast_expression
+  inside: {matches: holder, stopBy: {not: {matches: joiner}}}
+  # The name of the constant or the argument.
+  not: {precedes: {regex: '^[=:]$'}}
 ---
 id: alias
 language: csharp

@@ -11,6 +11,19 @@ rule:
     - kind: expression_statement
       has: {kind: block, has: {kind: function_signature_item}}
 ---
+# Declarations that a macro makes, or that have another calling convention.
+id: unreadable
+language: rust
+rule:
+  any:
+    - any: [{kind: macro_invocation}, {kind: macro_definition}]
+      regex: '\bextern\s*("[\w-]+"\s*)?\{'
+    - kind: macro_invocation
+      inside: {kind: foreign_mod_item, stopBy: end}
+      not: {inside: {any: [{kind: attribute_item}, {kind: function_signature_item}], stopBy: end}}
+    - kind: foreign_mod_item
+      not: {has: {kind: extern_modifier, regex: '^extern\s*("(C|system|cdecl)(-unwind)?")?$'}}
+---
 id: conditional-module
 language: rust
 rule:
@@ -43,7 +56,11 @@ rule:
 id: parameter
 language: rust
 rule:
-  any: [{kind: parameter, has: {field: type, pattern: $TYPE}}, {kind: variadic_parameter}]
+  any:
+    - kind: parameter
+      all: [{has: {field: type, pattern: $TYPE}}, {has: {nthChild: 1, pattern: $NAME}}]
+    - {kind: parameter, has: {field: type, pattern: $TYPE}}
+    - kind: variadic_parameter
   inside: {kind: parameters, inside: {kind: function_signature_item}}
 ---
 id: alias
@@ -71,4 +88,11 @@ id: other-type
 language: rust
 rule:
   kind: type_identifier
-  inside: {field: name, any: [{kind: struct_item}, {kind: union_item}]}
+  inside:
+    field: name
+    any:
+      # One that starts with an empty array stands for a type whose layout is not known.
+      - kind: struct_item
+        has: {field: body, has: {nthChild: 1, pattern: $TYPE, regex: '; *0\]$'}}
+      - kind: struct_item
+      - kind: union_item

@@ -48,7 +48,7 @@ class Fuzzer {
     // libFuzzer's own paths may be relative, so the working folder changes only for the run.
     check_system_call(chdir(scratch_.path().c_str()), "chdir");
     const Run& run = executor_.run(program);
-    experience_->note_run(run, api_.functions.size());
+    experience_->note_run(program, run, api_.functions.size());
     ++experience_->programs;
     for (const Feature& feature : run.features)
       feature_counters[feature.hash % feature_counters.size()] = 1;

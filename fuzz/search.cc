@@ -105,7 +105,7 @@ std::optional<Fault> Search::try_program(const Program& program) {
   mailbox_.set_program(format_program(api_, program), has_large_number(api_, program));
   // An argument that is kept is kept every time, so a sample of programs is enough to see it.
   const Run& run = executor_.run(program, {.is_thorough = is_seed_ || random_.percent(4)});
-  state_.experience.note_run(run, api_.functions.size());
+  state_.experience.note_run(program, run, api_.functions.size());
   keep_if_new(program, run);
   if (state_.guidance.accepted_themes) learn_theme(program, run);
   if (!is_seed_ && follow_ups_.empty()) follow_up(program, run);

@@ -18,8 +18,9 @@ bindsan_library(code_changes
 bindsan_test(code_changes_test SOURCES scan/code_changes_test.cc USES bindsan_code_changes)
 
 bindsan_library(generator
-  SOURCES generator/catalogue.cc generator/draft.cc generator/experience.cc generator/follow_ups.cc
-          generator/generator.cc generator/mutator.cc generator/sweep.cc generator/values.cc
+  SOURCES generator/catalogue.cc generator/crash_traits.cc generator/draft.cc
+          generator/experience.cc generator/follow_ups.cc generator/generator.cc
+          generator/mutator.cc generator/sweep.cc generator/values.cc
   USES bindsan_program)
 
 bindsan_library(search_state

@@ -54,10 +54,10 @@ class Baseline : public CommandLine {
         if (mode == 1) throw THROWS();
       #endif
       #ifdef LEAKS
-        block = static_cast<char*>(std::malloc(8));
+        *static_cast<volatile char*>(std::malloc(8)) = 1;
       #endif
       #ifdef LEAKS_MORE
-        block = static_cast<char*>(std::malloc(8));
+        *static_cast<volatile char*>(std::malloc(8)) = 1;
       #endif
         return 0;
       })";

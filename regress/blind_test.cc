@@ -11,16 +11,27 @@ namespace {
 
 using testing::IsEmpty;
 
+// One site that two exports lead to is named after whichever came first.
+bool is_among(const PlantedFault& fault, const std::vector<Observation>& findings) {
+  return std::ranges::any_of(findings, [&](const Observation& finding) {
+    return finding.kind == fault.kind &&
+           (finding.function == fault.function || finding.other_functions.contains(fault.function));
+  });
+}
+
 // Each is the lead of a finding, with the others' functions. With no profile, the conventions are
-// inferred.
+// inferred. `faults` only say when to stop.
 std::vector<Observation> fuzz(const std::string& binding, const std::string& variant,
-                              const std::string& profile, bool misuse = false, size_t faults = 1) {
+                              const std::string& profile,
+                              const std::vector<PlantedFault>& faults = {}, bool misuse = false) {
   const PreparedTarget target(scan_target({.sources = {.headers = {binding_header(binding)}},
                                            .library = variant_library(binding, variant),
                                            .profile = profile}));
   const TemporaryFolder folder;
   // After the last finding it goes on for a while, to see whether a bug is reported again.
-  uint64_t budget = variant == "correct" || variant == "raw_handles" ? 20'000 : 100'000 * faults;
+  uint64_t budget = variant == "correct" || variant == "raw_handles"
+                        ? 20'000
+                        : 100'000 * std::max<size_t>(faults.size(), 1);
   uint64_t programs = 0;
   std::vector<Observation> met;
   const CampaignListener listener{
@@ -28,9 +39,11 @@ std::vector<Observation> fuzz(const std::string& binding, const std::string& var
                          size_t /*findings*/) { return (programs = stats.programs) < budget; },
       .on_observation =
           [&](const Observation& observation) {
-            if (observation.blame == Blame::Binding && observation.reproductions > 0)
-              met.push_back(observation);
-            if (findings_of(met).size() >= faults) budget = std::min(budget, programs + 5'000);
+            met.push_back(observation);
+            if (std::ranges::all_of(
+                    faults, [&](const PlantedFault& fault) { return is_among(fault, met); }) &&
+                !faults.empty())
+              budget = std::min(budget, programs + 5'000);
           }};
   const Report report = run_campaign(target, OutputFolder(folder.path()),
                                      {.programs = budget, .seed = 1, .misuse = misuse}, listener);
@@ -49,17 +62,11 @@ std::string described(const std::vector<Observation>& findings) {
   return text;
 }
 
-// One site that two exports lead to is named after whichever came first.
 void expect_exactly(const std::vector<PlantedFault>& faults,
                     const std::vector<Observation>& findings) {
   EXPECT_EQ(findings.size(), faults.size()) << described(findings);
   for (const PlantedFault& fault : faults) {
-    const auto is_it = [&](const Observation& finding) {
-      return finding.kind == fault.kind && (finding.function == fault.function ||
-                                            finding.other_functions.contains(fault.function));
-    };
-    EXPECT_TRUE(std::ranges::any_of(findings, is_it)) << fault << " is not among:\n"
-                                                      << described(findings);
+    EXPECT_TRUE(is_among(fault, findings)) << fault << " is not among:\n" << described(findings);
   }
 }
 
@@ -95,7 +102,7 @@ TEST_P(Blind, FindsItAndNothingElse) {
   const PlantedFault& fault = GetParam();
   for (const std::string& profile : {specimen_profile(), std::string()}) {
     SCOPED_TRACE("with the profile '" + profile + "'");
-    const std::vector<Observation> findings = fuzz(fault.binding, fault.name, profile);
+    const std::vector<Observation> findings = fuzz(fault.binding, fault.name, profile, {fault});
     expect_exactly({fault}, findings);
     if (!profile.empty() && findings.size() == 1 && !is_difference(fault.kind))
       expect_reproducer_works(findings.front(), fault);
@@ -108,7 +115,7 @@ INSTANTIATE_TEST_SUITE_P(Specimen, Blind, testing::ValuesIn(planted_faults("spec
 class BlindInOtherStyle : public testing::TestWithParam<PlantedFault> {};
 
 TEST_P(BlindInOtherStyle, FindsItAndNothingElse) {
-  expect_exactly({GetParam()}, fuzz(GetParam().binding, GetParam().name, ""));
+  expect_exactly({GetParam()}, fuzz(GetParam().binding, GetParam().name, "", {GetParam()}));
 }
 
 INSTANTIATE_TEST_SUITE_P(Status, BlindInOtherStyle, testing::ValuesIn(planted_faults("status")),
@@ -121,8 +128,8 @@ class BlindOnSeveral : public testing::TestWithParam<FaultMix> {};
 TEST_P(BlindOnSeveral, FindsEachAndNothingElse) {
   const auto& [variant, faults] = GetParam();
   const std::string& binding = faults.front().binding;
-  expect_exactly(faults, fuzz(binding, variant, binding == "specimen" ? specimen_profile() : "",
-                              /*misuse=*/false, faults.size()));
+  expect_exactly(faults,
+                 fuzz(binding, variant, binding == "specimen" ? specimen_profile() : "", faults));
 }
 
 INSTANTIATE_TEST_SUITE_P(Specimen, BlindOnSeveral, testing::ValuesIn(fault_mixes("specimen")),
@@ -134,14 +141,14 @@ INSTANTIATE_TEST_SUITE_P(OutError, BlindOnSeveral, testing::ValuesIn(fault_mixes
 
 TEST(BlindOnCorrectCode, FindsNothing) {
   EXPECT_EQ(described(fuzz("specimen", "correct", specimen_profile())), "");
-  EXPECT_EQ(described(fuzz("specimen", "correct", specimen_profile(), /*misuse=*/true)), "");
+  EXPECT_EQ(described(fuzz("specimen", "correct", specimen_profile(), {}, /*misuse=*/true)), "");
   for (const char* binding : {"specimen", "status", "outerror"})
     EXPECT_EQ(described(fuzz(binding, "correct", "")), "");
 }
 
 TEST(BlindWithMisuse, FindsWhatNoCorrectHostMeets) {
   EXPECT_THAT(fuzz("specimen", "raw_handles", specimen_profile()), IsEmpty());
-  EXPECT_THAT(described(fuzz("specimen", "raw_handles", specimen_profile(), /*misuse=*/true)),
+  EXPECT_THAT(described(fuzz("specimen", "raw_handles", specimen_profile(), {}, /*misuse=*/true)),
               testing::HasSubstr(" in sp_tensor_release  [binding"));
 }
 

@@ -112,12 +112,12 @@ TEST_F(ContinuousUse, MergeJoinsFindingsCorporaAndCounts) {
   }
   EXPECT_EQ(bindsan(Arguments{"merge", "--out", out} + shards + shards).exit_code, 1);
   EXPECT_THAT(findings(),
-              ElementsAre("buffer-overflow mica_tensor_read", "double-ownership mica_tensor_cast"));
+              ElementsAre("double-ownership mica_tensor_cast", "buffer-overflow mica_tensor_read"));
   const json merged = report();
   EXPECT_EQ(merged["stats"]["calls"], calls);
   EXPECT_GT(corpus_size(), largest_corpus);
   for (const char* field : {"program", "reproducer", "test"}) {
-    const std::string path = merged["findings"][0][field];
+    const std::string path = merged["findings"][1][field];
     EXPECT_EQ(read_file(out / path), read_file(fs::path(shards[0]) / path));
   }
   accept();

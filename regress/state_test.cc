@@ -31,7 +31,7 @@ TEST_F(State, CrashThatBuildsUpOverManyCallsIsReported) {
       float ring[512];
       int used;
       extern "C" void push(float value) { ring[used++] = value; })");
-  EXPECT_THAT(fuzz(ring).output, HasSubstr("and 473 more calls"));
+  EXPECT_THAT(fuzz(ring).output, HasSubstr("and 501 more calls"));
   EXPECT_THAT(findings(), ElementsAre("buffer-overflow push"));
   EXPECT_EQ(bindsan(Arguments{"replay", "--out", out, out / "findings"} + ring).exit_code, 1);
 }

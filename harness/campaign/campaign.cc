@@ -154,8 +154,6 @@ class Campaign {
     for (Observation& observation : news) {
       out_.save_files(observation);
       listener_.on_observation(observation);
-      // If it can be had without the added function, the base library can be asked.
-      if (observation.needs_added_function) favour(api_.find_function(observation.function));
       const auto [place, is_new] = places_.try_emplace(observation.id, announced_.size());
       (is_new ? announced_.emplace_back() : announced_[place->second]) = std::move(observation);
     }

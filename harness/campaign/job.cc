@@ -1,4 +1,6 @@
 #include "harness/campaign/job.h"
+#include "harness/program/scope.h"
+#include "harness/program/text.h"
 
 #include <chrono>
 
@@ -33,13 +35,56 @@ void Job::look_into(const Execution& execution) {
   const std::optional<Fault>& fault = execution.fault;
   const int function = fault ? fault->function : execution.slow_function;
   if (execution.is_fatal) ++commons_.crashes;
-  if (execution.is_fatal && function != kNone)
+  const Program program = fault ? worker_.last_program() : Program();
+  const bool is_of_call = fault && !fault->out_of_memory && fault->call >= 0 &&
+                          fault->call < std::ssize(program.calls) &&
+                          program.calls[fault->call].function == function;
+  if (execution.is_fatal && is_of_call) {
+    state_.experience.note_crash(program.calls[fault->call], api_.functions.size());
+  } else if (execution.is_fatal && function != kNone) {
     state_.experience.note_crash(function, fault && fault->out_of_memory, api_.functions.size());
-  if (fault) triage_.investigate({worker_.last_program(), *fault, execution.is_fatal});
+  }
+  if (fault) triage_.investigate({program, *fault, execution.is_fatal});
+}
+
+std::optional<Program> Job::with_other_handles(const Call& call) {
+  Draft draft(api_);
+  if (!source_.generator().add_call(draft, call.function)) return std::nullopt;
+  Program program = draft.finish();
+  const std::vector<Param>& params = api_.functions[call.function].params;
+  Call& again = program.calls.back();
+  again.failing_allocation = call.failing_allocation;
+  for (size_t i = 0; i < params.size(); ++i) {
+    bool has_handle = params[i].type.kind == Kind::Callback;
+    for_each_handle(params[i].type, [&](const Type& /*type*/) { has_handle = true; });
+    if (!has_handle) again.args[i] = call.args[i];
+  }
+  return validate(api_, program).empty() ? std::optional(program) : std::nullopt;
+}
+
+// An old function may have had its bug all along, and only got its handle from an added one. If it
+// shows with the handles of others too, the base library can be asked.
+void Job::retry_without_added_functions() {
+  constexpr int kAttempts = 300;
+  while (const std::optional<Observation> undecided = commons_.store.take_undecided()) {
+    const int function = api_.find_function(undecided->function);
+    const List<Call> calls = parse_program(api_, undecided->program).calls;
+    const auto call = std::find_if(calls.rbegin(), calls.rend(),
+                                   [&](const Call& c) { return c.function == function; });
+    for (int i = 0; i < kAttempts && call != calls.rend(); ++i) {
+      const std::optional<Program> program = with_other_handles(*call);
+      if (!program || commons_.base->changes.has_added_function(*program)) continue;
+      const Execution execution = worker_.run(*program, request_for({.kind = undecided->kind}));
+      look_into(execution);
+      if (execution.fault && execution.fault->function == function &&
+          execution.fault->kind == undecided->kind)
+        break;
+    }
+  }
 }
 
 // The corpus has a program for each thing that the library was seen to do, so it comes first.
-std::optional<Program> Job::next_to_compare(bool is_last_turn) {
+Program Job::next_to_compare() {
   const Experience& experience = state_.experience;
   const auto is_favourite = [&](const Call& call) {
     return experience.functions[call.function].is_favourite.load();
@@ -50,9 +95,9 @@ std::optional<Program> Job::next_to_compare(bool is_last_turn) {
     std::optional<Program> entry = parse_shared(api_, state_.corpus.at(index++));
     if (entry &&
         (experience.favourite_count == 0 || std::ranges::any_of(entry->calls, is_favourite)))
-      return entry;
+      return std::move(*entry);
   }
-  return is_last_turn && !base_ ? std::nullopt : std::optional(source_.next());
+  return source_.next();
 }
 
 void Job::compare_results(bool is_last_turn) {
@@ -62,12 +107,10 @@ void Job::compare_results(bool is_last_turn) {
   const double start = commons_.seconds();
   const double end =
       start + (is_last_turn ? kLastTurnSeconds : (share * start) - seconds_comparing_);
-  while (commons_.seconds() < end && (is_last_turn || state_.goes_on())) {
-    const std::optional<Program> program = next_to_compare(is_last_turn);
-    if (!program) break;
-    triage_.compare_results(*program);
-  }
+  while (commons_.seconds() < end && (is_last_turn || state_.goes_on()))
+    triage_.compare_results(next_to_compare());
   seconds_comparing_ += commons_.seconds() - start;
+  retry_without_added_functions();
 }
 
 void Job::search() {

@@ -35,7 +35,9 @@ class Job {
 
  private:
   void look_into(const Execution& execution);
-  std::optional<Program> next_to_compare(bool is_last_turn);
+  std::optional<Program> with_other_handles(const Call& call);
+  void retry_without_added_functions();
+  Program next_to_compare();
   void compare_results(bool is_last_turn);
 
   Commons& commons_;

@@ -23,6 +23,16 @@ std::optional<Program> ProgramSource::from_shelf(int function) {
 }
 
 Program ProgramSource::next() {
+  constexpr int kMostDraws = 20;
+  Program program = draw();
+  for (int i = 1;
+       i < kMostDraws && random_.below(size_t{1} << state_.experience.wariness_of(program)) != 0;
+       ++i)
+    program = draw();
+  return program;
+}
+
+Program ProgramSource::draw() {
   constexpr int kMutantsPerParent = 4;
   if (mutants_left_ == 0) {
     const int function = generator().choose_function();

@@ -23,6 +23,7 @@ class ProgramSource {
   Generator& generator() { return mutator_.generator(); }
 
  private:
+  Program draw();
   std::optional<Program> from_shelf(int function);
 
   const Api& api_;

@@ -76,7 +76,8 @@ namespace bindsan::sanitizer {
 
 bool record_heap_stacks(bool records) {
   static bool is_recording = true;
-  if (set_stack_depth != nullptr) set_stack_depth(records ? 12 : 0);
+  // With no frame at all, the sanitizer fails in the middle of its reports.
+  if (set_stack_depth != nullptr) set_stack_depth(records ? 12 : 1);
   return std::exchange(is_recording, records);
 }
 

@@ -36,6 +36,11 @@ int Ledger::owner_of(int handle, uint64_t value) const {
       [&](const Entry& e) { return e.is_owned && e.value == value && e.handle == handle; });
 }
 
+int Ledger::maker_of(uint64_t value) const {
+  const int entry = newest([&](const Entry& e) { return e.is_owned && e.value == value; });
+  return entry == kNone ? kNone : entries_[entry].made_by;
+}
+
 int Ledger::dependent_of(int entry) const {
   return newest([&](const Entry& e) { return e.parent == entry; });
 }

@@ -32,6 +32,8 @@ class Ledger {
 
   // The live entry that owns that value, or kNone.
   int owner_of(int handle, uint64_t value) const;
+  // The function that has handed over a live handle of that value, or kNone.
+  int maker_of(uint64_t value) const;
   // The newest live entry whose parent is `entry`, or kNone.
   int dependent_of(int entry) const;
   // Of the entries from `first` on, the live owned one to release next, or kNone.

@@ -8,6 +8,7 @@ namespace {
 constexpr uint64_t kSlowMicroseconds = 1000;
 constexpr uint64_t kCrashMicroseconds = 25'000;
 constexpr uint32_t kMostDoublings = 5;
+constexpr uint32_t kTellingCrashes = 2;
 
 }  // namespace
 
@@ -36,7 +37,12 @@ void Experience::add_favourite(int function) {
   ++favourite_count;
 }
 
-void Experience::note_run(const Run& run, size_t function_count) {
+void Experience::note_run(const Program& program, const Run& run, size_t function_count) {
+  // A call that fails may not have got as far as the bug.
+  for (size_t i = 0; i < program.calls.size(); ++i) {
+    if (run.calls[i].outcome == Outcome::Ok)
+      functions[program.calls[i].function].crash_traits.note_return(program.calls[i]);
+  }
   for (const CallRecord& call : run.calls) {
     if (call.outcome == Outcome::Skipped) continue;
     FunctionExperience& function = functions[call.function];
@@ -57,6 +63,23 @@ void Experience::note_run(const Run& run, size_t function_count) {
   FunctionExperience& failed = functions[error.function];
   if (failed.error_votes <= 0) failed.commonest_error = error;
   failed.error_votes += failed.commonest_error.site == error.site ? 1 : -1;
+}
+
+uint32_t Experience::wariness_of(const Program& program) const {
+  constexpr uint32_t kMostWary = 20;
+  uint32_t crashes = 0;
+  for (const Call& call : program.calls) {
+    const FunctionExperience& known = functions[call.function];
+    if (known.crashes > 0) crashes = std::max(crashes, known.crash_traits.crashes_like(call));
+  }
+  return crashes < kTellingCrashes ? 0 : std::min(2 * crashes, kMostWary);
+}
+
+void Experience::note_crash(const Call& call, size_t function_count) {
+  FunctionExperience& crashed = functions[call.function];
+  crashed.crash_traits.note_crash(call);
+  if (crashed.successes == 0 || crashed.crash_traits.crashes_like(call) < kTellingCrashes)
+    note_crash(call.function, /*out_of_memory=*/false, function_count);
 }
 
 void Experience::note_crash(int function, bool out_of_memory, size_t function_count) {

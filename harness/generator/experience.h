@@ -8,6 +8,7 @@
 #include <span>
 
 #include "harness/exec/run.h"
+#include "harness/generator/crash_traits.h"
 
 namespace bindsan {
 
@@ -31,6 +32,7 @@ struct FunctionExperience {
   std::atomic<uint64_t> rests_until;     // A number of programs.
   std::atomic<uint32_t> crashes;
   std::atomic<bool> is_favourite;
+  CrashTraits crash_traits;
   // Of its latest success.
   std::atomic<uint32_t> allocations;
   std::atomic<uint32_t> listed_handles;
@@ -44,9 +46,14 @@ struct FunctionExperience {
 // A function that costs much time rests for a number of programs in proportion, so that crashes
 // and slow calls take a bounded share of a campaign, and yet no function is given up.
 struct Experience {
-  void note_run(const Run& run, size_t function_count);
+  void note_run(const Program& program, const Run& run, size_t function_count);
   // A process was lost in this function. The rest doubles each time.
   void note_crash(int function, bool out_of_memory, size_t function_count);
+  // The same for a call that is known. If its arguments are like those of earlier crashes, there is
+  // no rest, since such calls are avoided.
+  void note_crash(const Call& call, size_t function_count);
+  // How unlikely it is to be worth running: at 1 it gets one chance in two, at 2 one in four.
+  uint32_t wariness_of(const Program& program) const;
   // Most programs are then built around the favourites. For one thread at a time.
   void add_favourite(int function);
 

@@ -25,13 +25,21 @@ int lifetime_culprit(const Api& api, const Program& program, const Fault& fault)
     return kNone;
   }
   const int end = fault.call == kNone ? static_cast<int>(calls.size()) : fault.call;
+  const auto last_to_have = [&](const List<int>& variables, int before) {
+    while (--before >= 0) {
+      const List<int> had = variables_of(api, calls[before]);
+      if (std::ranges::find_first_of(had, variables) != had.end()) break;
+    }
+    return before;
+  };
   for (int release = end - 1; release >= 0; --release) {
     if (!is_release(api, calls[release])) continue;
-    const int variable = variables_of(api, calls[release]).front();
-    for (int i = release - 1; i >= 0; --i) {
-      if (std::ranges::count(variables_of(api, calls[i]), variable) > 0) return i;
-    }
+    if (const int call = last_to_have(variables_of(api, calls[release]), release); call != kNone)
+      return call;
   }
+  // No release was needed, so a call has freed a handle that it was only lent.
+  if (fault.freed_handle_maker != kNone && fault.call != kNone)
+    return last_to_have(variables_of(api, calls[end]), end);
   // The releases at the end are enough, and yet it takes more than making one object.
   return fault.call == kNone && end > 1 ? end - 1 : kNone;
 }
@@ -82,8 +90,15 @@ bool may_be_lifetime_bug(const Api& api, const Program& program, const Fault& fa
 void attribute_lifetime_bug(const Api& api, const Program& program, Fault& fault) {
   const int call = lifetime_culprit(api, program, fault);
   if (call == kNone) return;
-  fault.summary = fmt::format("once one of its handles is released, {} {}",
-                              api.functions[fault.function].name, fault.summary);
+  if (program.calls[call].function == fault.freed_handle_maker) {
+    fault.kind = kinds::kBorrowedHandle;
+    fault.summary = "hands over a handle that the library goes on to free itself";
+  } else {
+    fault.summary = fmt::format(
+        "{}, {} {}",
+        fault.freed_handle_maker == kNone ? "once one of its handles is released" : "after it",
+        api.functions[fault.function].name, fault.summary);
+  }
   fault.function = program.calls[call].function;
   fault.breaks_contract = true;
 }

@@ -20,6 +20,10 @@ struct Changes {
   bool may_differ(int function) const { return affects_all || functions[function] != Change::None; }
   bool may_differ(const Program& program) const;
   bool has_added_function(const Program& program) const;
+  // For a fault in a function that is as it was, whose program the base library cannot run.
+  bool is_beyond_base(const Program& program, int function) const {
+    return functions[function] == Change::None && has_added_function(program);
+  }
 };
 
 // For one thread.

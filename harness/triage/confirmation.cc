@@ -54,8 +54,9 @@ IsWanted Confirmation::explains(const Evidence& sighting) const {
       return needs_leak_probe(shown.kind) && shown.function == sign.function;
     if (!is_fatal || is_excess(sign.kind) || is_excess(shown.kind)) return false;
     if (is_corruption(shown.kind) || shown.kind == kinds::kKeptArgument) return true;
-    return is_memory_error(shown.kind) &&
-           (is_memory_error(sign.kind) || is_corruption(sign.kind)) &&
+    const bool is_of_memory =
+        is_memory_error(shown.kind) && (is_memory_error(sign.kind) || is_corruption(sign.kind));
+    return (is_of_memory || shown.kind == sign.kind) &&
            (shown.function == sign.function || sign.is_in_background || is_corruption(sign.kind)) &&
            (shown.place == sign.place || shown.place.empty() || sign.place.empty());
   };

@@ -66,6 +66,10 @@ class Diagnoser {
     } else if (has_place()) {
       locate(result);
     }
+    // It takes two to disagree about an allocator.
+    if (const int releaser = releaser_of_results();
+        fault_.kind == kinds::kAllocatorMismatch && result.is_in_result && releaser != kNone)
+      result.other_functions = {api_.functions[releaser].name};
     result.id = finding_id(signature(result));
     result.cause = cause(result);
     if (shared_cause(result).empty()) result.site = site();
@@ -74,6 +78,14 @@ class Diagnoser {
 
  private:
   bool is_escape() const { return fault_.kind == kinds::kExceptionEscape; }
+
+  int releaser_of_results() const {
+    for (const Param& param : function_.params) {
+      if (param.source == Source::Output && param.type.element().release.function != kNone)
+        return param.type.element().release.function;
+    }
+    return function_.result.type.release.function;
+  }
 
   // A runtime that was built without CUDA may lack the code that would have made a copy, and the
   // CPU's kernels say nothing about a GPU's.

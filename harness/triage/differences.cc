@@ -152,7 +152,8 @@ std::optional<Differences::Difference> Differences::confirm(const Difference& su
                                                             bool minimizes) {
   constexpr size_t kAttempts = 60;
   const Fault& sign = suspected.evidence.fault;
-  uint64_t& alarms = false_alarms_[sign.function];
+  uint64_t& alarms =
+      false_alarms_[{sign.function, suspected.evidence.program.calls[sign.call].function}];
   if (!std::has_single_bit(++alarms)) return std::nullopt;
   const auto differs = [&](const Program& program, bool is_fresh) {
     std::optional<Difference> again =

@@ -48,8 +48,9 @@ class Differences {
   const Api& api_;
   Runner& runner_;
   Base* base_;
-  // For functions whose results vary by themselves: how often they have seemed to differ.
-  std::map<int, uint64_t> false_alarms_;
+  // How often a result that varies by itself has seemed to differ, by the function that would be
+  // named and the one that gives the result.
+  std::map<std::pair<int, int>, uint64_t> false_alarms_;
 };
 
 }  // namespace bindsan

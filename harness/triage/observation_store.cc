@@ -153,6 +153,14 @@ std::vector<Observation> ObservationStore::take_news() {
   return news;
 }
 
+std::optional<Observation> ObservationStore::take_undecided() {
+  const std::scoped_lock lock(mutex_);
+  while (next_undecided_ < observations_.size()) {
+    if (const Observation& next = observations_[next_undecided_++]; is_undecided(next)) return next;
+  }
+  return std::nullopt;
+}
+
 std::vector<Observation> ObservationStore::fixed() const {
   const std::scoped_lock lock(mutex_);
   std::vector<Observation> gone;

@@ -48,6 +48,8 @@ class ObservationStore {
   std::vector<Observation> observations() const;
   // Those that were added or improved since the last time.
   std::vector<Observation> take_news();
+  // A new one that needs a function which the base library lacks. Each is given once.
+  std::optional<Observation> take_undecided();
   // Those that are accepted, and were shown to be gone.
   std::vector<Observation> fixed() const;
 
@@ -64,6 +66,7 @@ class ObservationStore {
   std::set<std::pair<std::string, Status>> causes_;
   std::set<std::string> ids_;
   std::set<size_t> news_;
+  size_t next_undecided_ = 0;
   std::map<std::string, int> doubts_;
   std::set<std::string> slow_starters_;
   std::vector<Revisit> accepted_;

@@ -85,8 +85,7 @@ void Triage::judge(const Evidence& evidence, Observation& observation) {
   met.history = observation.history;
   if (base_->has(evidence, met, runner_)) observation.status = Status::Old;
   observation.needs_added_function =
-      base_->changes().has_added_function(evidence.program) &&
-      !base_->changes().may_differ(api_.find_function(observation.function));
+      base_->changes().is_beyond_base(evidence.program, api_.find_function(observation.function));
 }
 
 Observation Triage::conclude(const Evidence& evidence, bool is_minimal, bool counts_reproductions) {
@@ -161,7 +160,9 @@ bool Triage::is_known(const Evidence& sighting, const Observation& met, const st
   if (!known || !is_from_search) return known.has_value();
   // A change may have opened a new way to the place of an old bug.
   if (known->status == Status::Old)
-    return !base_->changes().may_differ(sighting.program) || base_->shows(sighting, met);
+    return !base_->changes().may_differ(sighting.program) ||
+           base_->changes().is_beyond_base(sighting.program, sighting.fault.function) ||
+           base_->shows(sighting, met);
   if (known->needs_added_function && !base_->changes().has_added_function(sighting.program))
     return false;
   return !depends_on_heap_stacks(sighting.fault) || !std::has_single_bit(known->times_seen) ||

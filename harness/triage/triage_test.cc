@@ -34,10 +34,11 @@ Fault recorded(const std::string& name, uint32_t shift) {
   fault.is_in_background = fault.stacks.back().title == "started";
   for (Stack& stack : fault.stacks) {
     for (Frame& frame : stack.frames) {
-      if (!frame.module.ends_with("libstore.so")) continue;
+      const size_t row = symbols.find(fmt::format("{:#x} ", frame.offset));
+      if (!frame.module.ends_with("libstore.so") || row == std::string::npos) continue;
       std::string offset;
-      std::istringstream(symbols.substr(symbols.find(fmt::format("{:#x} ", frame.offset)))) >>
-          offset >> frame.symbol >> frame.line >> frame.column;
+      std::istringstream(symbols.substr(row)) >> offset >> frame.symbol >> frame.line >>
+          frame.column;
       frame.file = "/src/store.cc";
       frame.line += shift;
     }

@@ -18,6 +18,8 @@ void explain_crashes(Executor& executor, std::function<void(const Fault&)> recei
     const SanitizerReport report = parse_sanitizer_report(text).value_or(SanitizerReport());
     Fault fault =
         explain_crash(executor.host(), report.address, report.fault.kind, is_on_own_thread);
+    if (family_of(report.fault.kind) == Family::DeadObject)
+      fault.freed_handle_maker = executor.host().ledger.maker_of(report.block);
     fault.out_of_memory = fault.out_of_memory || out_of_memory;
     receive(fault);
   };

@@ -128,8 +128,10 @@ std::optional<SanitizerReport> parse_sanitizer_report(std::string_view log,
                 log.find("WARNING: ThreadSanitizer"), log.find("ERROR: ThreadSanitizer")});
   if (start == kNowhere) return std::nullopt;
   const std::string_view text = log.substr(start);
-  SanitizerReport report{.fault = {.stacks = parse_stacks(text)},
-                         .address = leading_hexadecimal(after(first_line(text), " 0x"))};
+  SanitizerReport report{
+      .fault = {.stacks = parse_stacks(text)},
+      .address = leading_hexadecimal(after(first_line(text), " 0x")),
+      .block = leading_hexadecimal(after(first_line(after(text, " bytes inside of ")), "[0x"))};
   const std::string_view heading = text.substr(0, text.find(" #0 "));
   report.fault.is_write = mentions_any(heading, {"WRITE of size", "by a WRITE"});
   if (text.starts_with(": runtime error: ")) {

@@ -13,6 +13,7 @@ struct SanitizerReport {
   // Has a kind, a summary and stacks. The kind is empty if the sanitizer only ran out of memory.
   Fault fault;
   uintptr_t address = 0;
+  uintptr_t block = 0;  // The start of the heap block that the address is inside, if it is.
 };
 
 // Nothing if `log` has no report. `last_words` are what the process wrote to its standard error.

@@ -1,0 +1,46 @@
+#include "harness/generator/crash_traits.h"
+
+#include <algorithm>
+
+namespace bindsan {
+namespace {
+
+// Calls `visit` with a byte for each argument that is null, an integer or a list.
+template <typename Visit>
+void for_each_trait(const Call& call, const Visit& visit) {
+  constexpr int64_t kValuesOfEach = 16;
+  constexpr int64_t kLowest = -3;
+  constexpr int64_t kHighest = kLowest + kValuesOfEach - 2;
+  for (size_t i = 0; i < call.args.size(); ++i) {
+    const Value& value = call.args[i];
+    const bool is_list = value.tag == Value::Tag::List;
+    if (!value.is_null() && !is_list && value.tag != Value::Tag::Int) continue;
+    const int64_t number = is_list ? std::ssize(value.items) : value.integer;
+    const int64_t which =
+        value.is_null() ? kValuesOfEach - 1 : std::clamp(number, kLowest, kHighest) - kLowest;
+    visit(static_cast<uint8_t>((i * kValuesOfEach) + which));
+  }
+}
+
+}  // namespace
+
+void CrashTraits::note_return(const Call& call) {
+  for_each_trait(
+      call, [&](uint8_t trait) { crashes_[trait].store(kHasReturned, std::memory_order_relaxed); });
+}
+
+void CrashTraits::note_crash(const Call& call) {
+  for_each_trait(call, [&](uint8_t trait) {
+    if (crashes_[trait] < kHasReturned - 1) ++crashes_[trait];
+  });
+}
+
+uint32_t CrashTraits::crashes_like(const Call& call) const {
+  uint32_t most = 0;
+  for_each_trait(call, [&](uint8_t trait) {
+    if (const uint32_t count = crashes_[trait]; count != kHasReturned) most = std::max(most, count);
+  });
+  return most;
+}
+
+}  // namespace bindsan

@@ -1,15 +1,16 @@
 # bindsan_fuzz(<target> HEADERS <file>...
 #              [PROFILE <name or file>] [LIBTORCH <library>...]
-#              [PROGRAMS <folder>] [BASELINE <file>] [SECONDS <n>])
+#              [PROGRAMS <folder>] [BASE <library>] [BASELINE <file>] [SECONDS <n>])
 #
 # Instruments the shared library <target>, and adds the tests <target>.fuzz and, with PROGRAMS,
 # <target>.replay. LIBTORCH names what the target links to get libtorch; bindsan's plug-in is then
-# built against the same one.
+# built against the same one. With BASE, the library as the base branch builds it, the tests fail
+# only for what a change has broken. It may be empty, and is best a cache variable.
 function(bindsan_fuzz target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "PROFILE;PROGRAMS;BASELINE;SECONDS" "HEADERS;LIBTORCH")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "PROFILE;PROGRAMS;BASE;BASELINE;SECONDS" "HEADERS;LIBTORCH")
   if(arg_UNPARSED_ARGUMENTS OR NOT arg_HEADERS)
     message(FATAL_ERROR "bindsan_fuzz(${target}) takes HEADERS, and may take PROFILE, LIBTORCH, "
-                        "PROGRAMS, BASELINE and SECONDS")
+                        "PROGRAMS, BASE, BASELINE and SECONDS")
   endif()
   if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
     message(FATAL_ERROR "bindsan_fuzz needs clang, and the compiler is ${CMAKE_CXX_COMPILER}")
@@ -49,6 +50,9 @@ function(bindsan_fuzz target)
       "$<$<BOOL:${defines}>:-D$<JOIN:${defines},$<SEMICOLON>-D>>")
   if(arg_PROFILE)
     list(APPEND options --profile "${arg_PROFILE}")
+  endif()
+  if(arg_BASE)
+    list(APPEND options --base "${arg_BASE}")
   endif()
   if(arg_BASELINE)
     list(APPEND options --baseline "${arg_BASELINE}")

@@ -16,4 +16,5 @@ else()
   find_package(bindsan REQUIRED)
 endif()
 
-bindsan_fuzz(tiny HEADERS tiny.h LIBTORCH torch PROGRAMS programs SECONDS 3)
+set(TINY_BASE "" CACHE FILEPATH "libtiny.so as the base branch builds it, to test a change")
+bindsan_fuzz(tiny HEADERS tiny.h LIBTORCH torch PROGRAMS programs BASE "${TINY_BASE}" SECONDS 3)

@@ -18,6 +18,7 @@
 #include "harness/support/error.h"
 #include "harness/support/process.h"
 #include "harness/support/text.h"
+#include "harness/worker/confinement.h"
 #include "harness/worker/crash_explanation.h"
 
 namespace bindsan {
@@ -122,6 +123,20 @@ class Fuzzer {
   Mutator mutator_;
 };
 
+// Where libFuzzer writes: the corpora, its temporary files, and crashes, which go to the working
+// folder unless a flag names another.
+std::vector<fs::path> folders_named_by(std::span<char*> arguments) {
+  std::vector<fs::path> folders = {fs::temp_directory_path(), "."};
+  for (const std::string_view argument : arguments.subspan(1)) {
+    const bool is_flag = argument.starts_with('-');
+    const fs::path path = is_flag ? argument.substr(argument.find('=') + 1) : argument;
+    std::error_code missing;
+    const fs::path folder = is_flag && !fs::is_directory(path, missing) ? path.parent_path() : path;
+    if (!argument.starts_with("--") && fs::is_directory(folder, missing)) folders.push_back(folder);
+  }
+  return folders;
+}
+
 std::optional<Fuzzer> fuzzer;
 
 std::string_view as_text(const uint8_t* data, size_t size) {
@@ -150,6 +165,7 @@ int LLVMFuzzerInitialize(int* argc, char*** argv) {
       throw InputError("{}: only bindsan fuzz can run it with ThreadSanitizer or on a GPU",
                        loaded.library);
     }
+    confine_to(folders_named_by(std::span(*argv, *argc)), loaded.device);
     fuzzer.emplace(loaded, misuse);
   } catch (const InputError& error) {
     fmt::print(stderr, "bindsan-fuzz: {}\n", printable(error.what()));

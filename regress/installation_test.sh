@@ -20,3 +20,9 @@ ctest --test-dir build --output-on-failure -R tiny.fuzz >log || true
 cat log
 grep -q '^exception-escape in tiny_matmul  \[binding' log
 test -d "$XDG_CACHE_HOME/bindsan"
+
+# Against a base that has the same bug, the test passes.
+cp build/libtiny.so base.so
+cmake build -DTINY_BASE="$folder/base.so" >/dev/null
+ctest --test-dir build --verbose --no-tests=error -R tiny.fuzz | tee log
+grep -q '0 new findings, and [1-9][0-9]* old' log

@@ -38,9 +38,11 @@ Json location(const Json& place, const fs::path& root) {
   return json;
 }
 
-const char* level_of(const Json& finding) {
-  if (finding["severity"] == "low") return "note";
-  return finding["severity"] == "high" && finding["blame"] != "runtime" ? "error" : "warning";
+// From 0 to 100, by which viewers sort.
+int rank_of(const Json& finding) {
+  const int by_severity = finding["severity"] == "high" ? 90 : 60;
+  return (finding["severity"] == "low" ? 20 : by_severity) -
+         (finding["blame"] == "runtime" ? 10 : 0);
 }
 
 Json result(const Json& finding, const fs::path& root) {
@@ -48,7 +50,8 @@ Json result(const Json& finding, const fs::path& root) {
                                        finding.value("function", ""), finding.value("summary", ""),
                                        finding.value("fix", ""), finding.value("program_text", ""));
   Json json = {{"ruleId", finding["kind"]},
-               {"level", level_of(finding)},
+               {"level", finding["blame"] == "runtime" ? "warning" : "error"},
+               {"rank", rank_of(finding)},
                {"message", message(text)},
                {"locations", Json::array({location(finding, root)})},
                {"partialFingerprints", {{"bindsan/v1", finding["id"]}}},

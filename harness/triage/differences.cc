@@ -61,7 +61,7 @@ std::optional<Differences::Difference> Differences::compare(std::string_view kin
   // If the base library has a fault here, the change has mended it.
   if (is_of_memory && other.is_fatal && other.fault && !is_excess(other.fault->kind) &&
       !other.fault->is_in_background && other.fault->call >= 0 &&
-      std::cmp_less(other.fault->call, end)) {
+      other.fault->call < std::ssize(program.calls)) {
     return at(other.fault->call, other.fault->kind);
   }
   if (!has_finished(other) || other.results.size() != usual.results.size()) return std::nullopt;

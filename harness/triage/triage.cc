@@ -229,8 +229,8 @@ void Triage::compare_results(const Program& program) {
     if (!confirmed) return investigate_witnessed();
     store(sign, conclude(*confirmed));
   }
-  // Crashes on the other bytes are this finding, and no ordinary run would show them.
-  runner_.forget();
+  runner_.forget_those_on_altered_memory();
+  investigate_witnessed();
 }
 
 Triage::Replay Triage::replay(const Program& program) {
@@ -314,7 +314,10 @@ Revisit Triage::revisit(const Observation& stored, bool is_accepted, bool stores
   if (revisit.today && stores) {
     Observation today = *revisit.today;
     if (!stored.id.empty()) today.change_id(stored.id);
-    if (stored.reproductions < stored.attempts) today.attempts = stored.attempts;
+    if (stored.reproductions < stored.attempts) {
+      today.reproductions = stored.reproductions;
+      today.attempts = stored.attempts;
+    }
     store(sign, std::move(today));
   }
   if (!stores) runner_.forget();

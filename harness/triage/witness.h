@@ -12,6 +12,7 @@ namespace bindsan {
 struct Sighting {
   Evidence evidence;
   std::string history;
+  bool is_on_altered_memory = false;
 };
 
 // A runner that notes each fault. Looking into one bug turns up others, and they count too.
@@ -22,6 +23,8 @@ class Witness final : public Runner {
   // The first of each sign since forget(), oldest first.
   std::optional<Sighting> take();
   void forget();
+  // For when they are known to come of the other bytes, which no ordinary run has.
+  void forget_those_on_altered_memory();
 
   Execution run(const Program& program, const Request& request) override;
   void restart() override { runner_.restart(); }

@@ -58,16 +58,19 @@ class Server {
       : arguments_(std::move(arguments)), scratch_(arguments_.at(1)) {}
 
   [[noreturn]] void serve(const SearchMaker& make_search) {
+    const bool is_direct = arguments_.back() == kDirect;
+    if (!is_direct) leave_janitor(socket_.number(), scratch_);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     send_reports_to_log();
     Target target;
     refuse_on_error([&] { target = load_target(scratch_ / kTargetFile); });
-    if (arguments_.back() == kDirect) {
-      confine_to(scratch_, target.device);  // Before the binding starts threads, which inherit it.
+    if (!is_direct && target.device == Device::CudaSanitizer) start_afresh_under(kComputeSanitizer);
+    // Before the binding's constructors run, and any threads that they start.
+    refuse_on_error([&] { confine_to({scratch_}, target.device); });
+    if (is_direct) {
       load(std::move(target), make_search);
       serve_requests();
     }
-    if (target.device == Device::CudaSanitizer) start_afresh_under(kComputeSanitizer);
     const size_t threads = thread_count();
     load(std::move(target), make_search);
     // They would be missing after a fork, and whatever waits for them would hang.
@@ -75,7 +78,7 @@ class Server {
     fork_children(socket_.number(), scratch_, [&] {
       prctl(PR_SET_PDEATHSIG, SIGKILL);
       send_reports_to_log();
-      confine_to(scratch_, api_.device);
+      confine_to({scratch_}, api_.device);  // Again, so that it cannot signal the zygote.
       serve_requests();
     });
   }

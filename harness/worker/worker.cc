@@ -111,7 +111,7 @@ Worker::Worker(const PreparedTarget& target, int search_state) : target_(target)
 
 Worker::~Worker() {
   if (!has_loaded_) return;
-  // The zygote then ends even those processes of the binding that have left its group.
+  // The janitor then ends even those processes of the binding that have left its group.
   socket_ = Descriptor();
   zygote_->wait();
 }

@@ -38,8 +38,7 @@ class PreparedTarget {
 // Each call throws InputError if the target cannot be loaded.
 class Worker final : public Runner {
  public:
-  // Starts to load the target. The thread that calls this must live until it is ready.
-  // `search_state` is a descriptor for the search handler, or -1.
+  // Starts to load the target. `search_state` is a descriptor for the search handler, or -1.
   explicit Worker(const PreparedTarget& target, int search_state = -1);
   ~Worker() override;
 

@@ -54,9 +54,22 @@ bool is_asked_to_fork(int socket) {
 
 }  // namespace
 
+void leave_janitor(int socket, const fs::path& scratch) {
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  const pid_t child = check_system_call(fork(), "fork");
+  if (child == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    return;
+  }
+  wait_for(child, socket);
+  end_descendants();
+  std::error_code ignored;
+  fs::remove_all(scratch, ignored);
+  _exit(0);
+}
+
 void fork_children(int socket, const fs::path& scratch, const std::function<void()>& serve) {
   prctl(PR_SET_CHILD_SUBREAPER, 1);
-  prctl(PR_SET_PDEATHSIG, 0);  // From here on, it sees the supervisor go, and cleans up.
   do {
     clean_scratch(scratch);
     const pid_t child = check_system_call(fork(), "fork");
@@ -66,8 +79,6 @@ void fork_children(int socket, const fs::path& scratch, const std::function<void
     send_signal(socket, {.kind = Signal::Kind::Died, .value = status});
     // The supervisor reads the log, and then asks for the next child.
   } while (is_asked_to_fork(socket));
-  std::error_code ignored;
-  fs::remove_all(scratch, ignored);
   _exit(0);
 }
 

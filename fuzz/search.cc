@@ -35,7 +35,7 @@ int differentiated_function(const Api& api, const Program& program, const Run& r
 
 }  // namespace
 
-std::optional<Fault> Search::run(uint64_t seed) {
+Reply Search::run(uint64_t seed) {
   random_ = Random(seed);
   take_edges(edges_);  // Those of the programs that the supervisor has run meanwhile.
   const auto end = std::chrono::steady_clock::now() + kSlice;
@@ -47,9 +47,13 @@ std::optional<Fault> Search::run(uint64_t seed) {
     if (const int spoiler = executor_.host().spoiler; spoiler != kNone) {
       state_.experience.note_crash(spoiler, /*out_of_memory=*/false, api_.functions.size());
     }
-    if (fault && is_worth_reporting(*fault, program)) return fault;
+    if (fault && is_worth_reporting(*fault, program)) return {.fault = fault};
+    const std::optional<Fault>& refusal = executor_.host().run.refusal;
+    if (!refusal) continue;
+    mailbox_.has_outlived_refusal = true;
+    if (is_worth_reporting(*refusal, program)) return {.refusal = refusal};
   }
-  return std::nullopt;
+  return {};
 }
 
 // At first, and then ever more rarely. Only the very same fault at the very same place counts.
@@ -64,7 +68,8 @@ bool Search::is_worth_reporting(const Fault& fault, const Program& program) {
     }
   }
   const uint32_t count = ++state_.sightings_of(signature);
-  return std::has_single_bit(count) && (!fault.out_of_memory || std::countr_zero(count) % 4 == 0);
+  return std::has_single_bit(count) && ((!fault.out_of_memory && fault.kind != kinds::kRefusal) ||
+                                        std::countr_zero(count) % 4 == 0);
 }
 
 std::optional<Program> Search::next_seed(SeedQueue& queue) {
@@ -104,7 +109,8 @@ Program Search::next_program() {
 std::optional<Fault> Search::try_program(const Program& program) {
   mailbox_.set_program(format_program(api_, program), has_large_number(api_, program));
   // An argument that is kept is kept every time, so a sample of programs is enough to see it.
-  const Run& run = executor_.run(program, {.is_thorough = is_seed_ || random_.percent(4)});
+  const Run& run = executor_.run(program, {.is_thorough = is_seed_ || random_.percent(4),
+                                           .outlives_refusal = !state_.ends_process_on_refusal});
   state_.experience.note_run(program, run, api_.functions.size());
   keep_if_new(program, run);
   if (state_.guidance.accepted_themes) learn_theme(program, run);

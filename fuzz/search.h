@@ -19,9 +19,9 @@ class Search {
         mailbox_(mailbox),
         source_(api, state, random_) {}
 
-  // Returns with a fault that the supervisor should see, when the campaign is over or the process
-  // should be replaced, or after a slice of time.
-  std::optional<Fault> run(uint64_t seed);
+  // Returns with a fault or a refusal that the supervisor should see, when the campaign is over or
+  // the process should be replaced, or after a slice of time.
+  Reply run(uint64_t seed);
 
  private:
   Program next_program();

@@ -28,8 +28,8 @@ bindsan_library(search_state
   USES bindsan_generator)
 
 bindsan_library(campaign
-  SOURCES campaign/base_library.cc campaign/campaign.cc campaign/job.cc campaign/seeds.cc
-          campaign/shortfall.cc
+  SOURCES campaign/base_library.cc campaign/campaign.cc campaign/job.cc campaign/questions.cc
+          campaign/seeds.cc campaign/shortfall.cc
   USES bindsan_code_changes bindsan_report bindsan_scan bindsan_search_state bindsan_triage)
 
 bindsan_library(infer

@@ -30,7 +30,7 @@ bindsan_library(exec
           exec/guarded_pool.cc exec/interception.cc exec/invocation.cc exec/leak_probe.cc
           exec/ledger.cc exec/library.cc exec/loans.cc exec/process_guard.cc exec/record.cc
           exec/repetition.cc exec/results.cc exec/runtime.cc exec/sample_files.cc exec/sanitizer.cc
-          exec/background.cc exec/fresh_memory.cc exec/survivors.cc
+          exec/background.cc exec/refusal.cc exec/fresh_memory.cc exec/survivors.cc
   USES bindsan_finding bindsan_program "${LIBFFI}" ${CMAKE_DL_LIBS})
 
 add_library(bindsan-libtorch MODULE runtime/libtorch_plugin.cc runtime/libtorch_stand_in.cc)

@@ -136,6 +136,13 @@ TEST_F(Gate, ChangedResultNamesTheChangedFunctionAndBothValues) {
   EXPECT_EQ(gate("SWAPS", {"--baseline", baseline}).exit_code, 0);
 }
 
+TEST_F(Gate, LostExportFails) {
+  const Arguments lost =
+      built_target(kHeader, kSource, kFuzzingFlags + Arguments{"-Dpair_first=pair_front"});
+  fuzz(lost + Arguments{"--base", base}, "300");
+  EXPECT_THAT(findings(), ElementsAre("not-exported pair_first"));
+}
+
 TEST_F(Gate, ReplayComparesToo) {
   const Arguments replay = Arguments{"replay", "--out", out} + changed("SWAPS");
   EXPECT_EQ(

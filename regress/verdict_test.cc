@@ -227,6 +227,68 @@ TEST_F(Verdict, ResultOfUnwrittenMemoryIsAFindingUnlessNothingWasPromised) {
               UnorderedElementsAre("uninitialised-read row_half", "uninitialised-read local_item"));
 }
 
+TEST_F(Verdict, PrintingAndEndingTheProcessIsARefusalOnlyIfItIsChosen) {
+  const CommandResult result = fuzz_alone(binding("void exits(bool now); void aborts(int n); void "
+                                                  "asserts(bool now); void is_silent(bool now);"
+                                                  "void terminates(bool now);",
+                                                  R"(
+      #include <cassert>
+      #include <cstdio>
+      [[gnu::noinline]] static void fail(const char* why) { fputs(why, stderr); abort(); }
+      void exits(bool now) { if (now) puts("no such device"), exit(1); }
+      void aborts(int n) {
+        if (n < 0) fail("negative");
+        if (n > 1) fail("too large");
+      }
+      void asserts(bool now) { assert(!now); }
+      void is_silent(bool now) { if (now) abort(); }
+      void terminates(bool now) { if (now) puts("working"), std::terminate(); })"),
+                                          "20000");
+  EXPECT_THAT(findings(), UnorderedElementsAre("abort is_silent", "abort terminates"));
+  std::vector<std::string> messages;
+  const json all = report();
+  for (const json& refusal : all["refusals"]) messages.push_back(refusal["message"]);
+  EXPECT_THAT(messages, UnorderedElementsAre("no such device", "negative", "too large",
+                                             "assertion fails: !now"));
+  EXPECT_THAT(result.output, HasSubstr("no such device"));
+  EXPECT_LT(all["stats"]["crashes"], 100);  // A refusal costs no process.
+}
+
+TEST_F(Verdict, FunctionThatCanReportErrorsMayNotEndTheProcess) {
+  fuzz_alone(binding("const char* last_error(); void check(bool now);", R"(
+      #include <cstdio>
+      const char* last_error() { return nullptr; }
+      void check(bool now) { if (now) fputs("check failed", stderr), abort(); })"),
+             "200");
+  EXPECT_THAT(findings(), ElementsAre("abort check"));
+}
+
+TEST_F(Verdict, CrashThatAnotherReadingClearsIsAQuestion) {
+  const Arguments sums = binding(
+      "int sum_pairs(const int* pairs, int count); int sum_far(const int* items, int count);", R"(
+      int sum_pairs(const int* pairs, int count) { return count > 0 ? pairs[2 * count - 1] : 0; }
+      int sum_far(const int* items, int count) { return count > 0 ? items[2 * count] : 0; })");
+  const auto with_rule = [&](const std::string& rule) {
+    fs::remove_all(out);
+    return fuzz_alone(sums + Arguments{"--profile", saved("sums.toml", R"(version = 1
+        rules = [{ param = ["pairs", "items"], length = "count + 0", otherwise = ['length = "count * 2"'] },
+        )" + rule + "]")},
+                      "300");
+  };
+  with_rule("");
+  EXPECT_THAT(findings(), ElementsAre("buffer-overflow sum_far"));
+  const json questions = report()["questions"];
+  ASSERT_EQ(questions.size(), 1);
+  EXPECT_EQ(questions[0]["function"], "sum_pairs");
+  EXPECT_THAT(questions[0].value("guess", ""), HasSubstr("'pairs'"));
+
+  const std::string skip = R"({ function = "sum_far", skip = "it is known" },)";
+  EXPECT_EQ(with_rule(skip).exit_code, 0);
+  EXPECT_EQ(with_rule(skip + questions[0].value("rule", "")).exit_code, 0);
+  EXPECT_THAT(report()["questions"], IsEmpty());
+  EXPECT_EQ(with_rule(skip + R"({ param = "pairs", otherwise = [] })").exit_code, 1);
+}
+
 TEST_F(Verdict, WorstComesFirstAndTheTerminalEndsWithIt) {
   std::string declarations =
       "void a_extreme(int n); void b_null(bool now); void c_write(bool now); void d_memory(bool "

@@ -311,6 +311,7 @@ struct Api {
   std::vector<std::string> runtime_headers;  // Parts of their paths.
   // The library is an older build, so a call of a function that it lacks is skipped.
   bool may_lack_functions = false;
+  bool traps_refusals = false;  // What the library prints can be read back.
 
   // kNone if there is none.
   int find_function(std::string_view name) const;

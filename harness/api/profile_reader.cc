@@ -104,6 +104,7 @@ constexpr auto kRuleKeys = std::to_array<Key>(
      {"release", kText},
      {"release_items", kText},
      {"unsure", kText},
+     {"otherwise", kText | kList},
      {"on_error", kText, "runs,never"},
      {"callback", kText, "allocator,deleter,hook"}});
 

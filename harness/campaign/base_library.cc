@@ -49,6 +49,7 @@ Changes changes_between(const Api& api, const std::string& library, const std::s
                   .affects_all = code.affects_all};
   for (int i = 0; i < std::ssize(api.functions); ++i) {
     const Function& function = api.functions[i];
+    if (!function.is_available && exports.contains(function.name)) changes.lost.push_back(i);
     if (!code.changed.contains(function.name)) continue;
     const bool is_added = !function.table_slot && !exports.contains(function.name);
     const ErrorChannel& errors = api.errors;
@@ -67,5 +68,22 @@ Changes changes_between(const Api& api, const std::string& library, const std::s
 BaseLibrary::BaseLibrary(const Target& today, const fs::path& library, Limits limits)
     : target(with_library(today, library), limits, /*is_older_build=*/true),
       changes(changes_between(target.api(), today.library, target.library())) {}
+
+std::vector<Observation> BaseLibrary::lost_exports() const {
+  std::vector<Observation> observations;
+  for (const int index : changes.lost) {
+    const Function& function = target.api().functions[index];
+    observations.push_back(
+        {.id = finding_id(kinds::kNotExported + function.name),
+         .kind = kinds::kNotExported,
+         .function = function.name,
+         .summary = "is declared and the base library exports it, but this one does not",
+         .file = function.file,
+         .line = function.line,
+         .source = source_line(function.file, function.line),
+         .fix = "Make its definition match its declaration."});
+  }
+  return observations;
+}
 
 }  // namespace bindsan

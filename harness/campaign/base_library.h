@@ -10,6 +10,9 @@ struct BaseLibrary {
   // Throws InputError.
   BaseLibrary(const Target& today, const fs::path& library, Limits limits);
 
+  // For the functions that are still declared, and that only this library exports.
+  std::vector<Observation> lost_exports() const;
+
   PreparedTarget target;
   Changes changes;
 };

@@ -54,6 +54,10 @@ class Campaign {
     for (const Observation& saved : seeds.saved) commons_.store.reserve_id(saved);
     revisit(options_.accepted, /*are_accepted=*/true);
     revisit(seeds.saved, /*are_accepted=*/false);
+    if (options_.base != nullptr) {
+      for (const Observation& lost : options_.base->lost_exports())
+        commons_.store.add(lost.id, lost);
+    }
     in_each_job([](Job& job) { job.triage().investigate_witnessed(); });
 
     start_ = next_report_ = Clock::now();
@@ -191,6 +195,7 @@ class Campaign {
     Report report{.observations = commons_.store.observations(),
                   .stats = stats(),
                   .fixed = commons_.store.fixed()};
+    for (const auto& [place, refusal] : commons_.refusals) report.refusals.push_back(refusal);
     note_progress(report.stats);
     report.stats.timeline = timeline_;
     for (Job& job : jobs_) report.stats.unconfirmed += job.triage().dismissed();

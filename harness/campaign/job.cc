@@ -1,6 +1,7 @@
 #include "harness/campaign/job.h"
 #include "harness/program/scope.h"
 #include "harness/program/text.h"
+#include "harness/triage/diagnosis.h"
 
 #include <chrono>
 
@@ -31,6 +32,15 @@ void Job::wait_until_ready() {
   if (base_) base_->worker.wait_until_ready();
 }
 
+void Job::note_refusal(const Fault& refusal) {
+  Observation observation = diagnose(api_, worker_.library(), refusal);
+  const std::scoped_lock lock(commons_.mutex);
+  commons_.refusals.try_emplace(observation.key(), Refusal{.function = observation.function,
+                                                           .message = observation.summary,
+                                                           .file = observation.file,
+                                                           .line = observation.line});
+}
+
 void Job::look_into(const Execution& execution) {
   const std::optional<Fault>& fault = execution.fault;
   const int function = fault ? fault->function : execution.slow_function;
@@ -44,7 +54,13 @@ void Job::look_into(const Execution& execution) {
   } else if (execution.is_fatal && function != kNone) {
     state_.experience.note_crash(function, fault && fault->out_of_memory, api_.functions.size());
   }
-  if (fault) triage_.investigate({program, *fault, execution.is_fatal});
+  if (execution.refusal) note_refusal(*execution.refusal);
+  if (!fault) return;
+  const uint64_t dismissed = triage_.dismissed();
+  triage_.investigate({program, *fault, execution.is_fatal});
+  // If it is real, it will come again in a process that nothing has been left midway in.
+  if (fault->follows_refusal && triage_.dismissed() > dismissed && !needs_leak_probe(fault->kind))
+    state_.ends_process_on_refusal = true;
 }
 
 std::optional<Program> Job::with_other_handles(const Call& call) {

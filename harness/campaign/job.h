@@ -7,6 +7,7 @@
 
 #include "harness/campaign/base_library.h"
 #include "harness/campaign/program_source.h"
+#include "harness/report/report.h"
 #include "harness/support/shared_memory.h"
 #include "harness/triage/triage.h"
 
@@ -21,6 +22,8 @@ struct Commons {
   ObservationStore store;
   std::atomic<size_t> next_to_compare = 0;  // In the corpus.
   std::atomic<uint64_t> crashes = 0;
+  std::mutex mutex;                         // For what follows.
+  std::map<std::string, Refusal> refusals;  // By function and place.
 };
 
 class Job {
@@ -34,6 +37,7 @@ class Job {
   void search();
 
  private:
+  void note_refusal(const Fault& refusal);
   void look_into(const Execution& execution);
   std::optional<Program> with_other_handles(const Call& call);
   void retry_without_added_functions();

@@ -65,6 +65,7 @@ struct SearchState {
   Guidance guidance;
   uint64_t most_programs;
   std::atomic<bool> is_over;
+  std::atomic<bool> ends_process_on_refusal;
 
   Experience experience;
   SeedQueue sweep;

@@ -70,7 +70,8 @@ class Checker {
            .function = function.name,
            .summary = "is declared in the header, but the library does not export it",
            .file = function.file,
-           .line = function.line});
+           .line = function.line,
+           .is_farfetched = true});
     }
     note("the library calls and its host must define", left_to_host);
   }

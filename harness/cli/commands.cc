@@ -2,6 +2,7 @@
 
 #include <csignal>
 
+#include "harness/campaign/questions.h"
 #include "harness/check/linkage.h"
 #include "harness/cli/conclusion.h"
 #include "harness/report/findings_json.h"
@@ -70,6 +71,7 @@ ExitCode fuzz_command(const Target& target, const RunSettings& settings, Campaig
                       .on_observation = announce,
                       .on_warning = [&](const std::string& warning) { progress.note(warning); }});
   }
+  turn_guesses_into_questions(target, settings.limits, report.observations);
   return conclude_run(report, folder, target.library);
 }
 

@@ -42,6 +42,7 @@ const Run& Executor::run(const Program& program, RunOptions options) {
   run.trace.clear();
   run.latest_error.function = kNone;
   run.fault.reset();
+  run.refusal.reset();
   run.is_abandoned = run.is_leak_excused = false;
   host.program = &program;
   host.is_diagnosing = options.diagnoses;
@@ -65,6 +66,8 @@ const Run& Executor::run(const Program& program, RunOptions options) {
   host.probes_error_thread = host.is_misusing = false;
   release_all(host, 0, 0);
 
+  if (run.refusal && !options.outlives_refusal && host.spoiler == kNone)
+    host.spoiler = run.refusal->function;
   latest_memory_ = memory_in_use();
   // A cache that is filled in one go would cost every process after its first use.
   if (latest_memory_ > memory_before + kMostLeakedBytes && !std::exchange(has_warmed_up_, true))

@@ -20,6 +20,8 @@ struct RunOptions {
   // Closes returned arguments to uninstrumented code too, at two system calls each, and looks for
   // errors on a second thread.
   bool is_thorough = true;
+  // The process is used further after a refusal, although the library may have been left midway.
+  bool outlives_refusal = false;
   // For comparing results. It keeps a trace too, with the data of each tensor that is read.
   std::optional<Fill> fill;
 };

@@ -9,6 +9,7 @@
 #include "harness/exec/error_channel.h"
 #include "harness/exec/fresh_memory.h"
 #include "harness/exec/interception.h"
+#include "harness/exec/refusal.h"
 #include "harness/support/hash.h"
 #include "harness/support/text.h"
 
@@ -133,7 +134,7 @@ class Invocation {
       if (failed && error_.view().empty()) error_.set(interception.thrown_message());
     } else {
       record_.outcome = Outcome::Error;
-      error_.set(interception.thrown_message());
+      if (error_.view().empty()) error_.set(interception.thrown_message());
       accuse_of_escape(interception);
     }
     host_.position.function = outer_function;
@@ -142,9 +143,15 @@ class Invocation {
 
   bool call_and_catch() {
     try {
-      FreshMemory::prepare_for(function_);
-      host_.library.call(call_.function, places_.data(), result_);
-      return true;
+      std::optional<Fault> refusal = RefusalTrap(host_.api, host_.binding, call_.function).run([&] {
+        FreshMemory::prepare_for(function_);
+        host_.library.call(call_.function, places_.data(), result_);
+      });
+      if (!refusal) return true;
+      const Interception as_host({});
+      error_.set(refusal->summary);
+      if (!std::exchange(host_.run.is_abandoned, true)) host_.run.refusal = std::move(refusal);
+      return false;
     } catch (const Interception::Boundary&) {
       return false;
     } catch (...) {
@@ -199,7 +206,7 @@ class Invocation {
     if (succeeded) reader_.read_call(arguments_, result_);
     record_.listed_handles = reader_.listed_handles();
     for (const int entry : writer_.consumed()) {
-      if (!succeeded && !call_.misuse && function_.releases != kNone && !host_.has_lost_gpu) {
+      if (!succeeded && !call_.misuse && function_.releases != kNone && !host_.run.is_abandoned) {
         host_.accuse(kinds::kBorrowedHandle, host_.ledger[entry].made_by,
                      "hands over a handle that {} refuses: {}", function_.name,
                      first_line(error_.view()));

@@ -55,6 +55,7 @@ struct Run {
   Filled filled;                 // If there is a Fill.
   CallError latest_error;
   std::optional<Fault> fault;
+  std::optional<Fault> refusal;  // The run is then abandoned.
   bool is_abandoned = false;     // A correct host could not have gone on.
   bool is_leak_excused = false;  // The host has dropped a handle that it may still have owned.
   bool may_leak = false;         // More memory is in use than before, or a deleter has not run.

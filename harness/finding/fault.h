@@ -52,6 +52,8 @@ struct Fault {
   int freed_handle_maker = kNone;  // If the freed memory is a handle that the host still owns.
   // It came on a thread of the library's own, or between calls, so `function` is only the latest.
   bool is_in_background = false;
+  // Its process has gone on after a refusal, as no real host would, so only a fresh one can tell.
+  bool follows_refusal = false;
   std::string report;  // All that the sanitizer and the library printed.
 };
 

@@ -80,7 +80,7 @@ constexpr auto kKinds = std::to_array<KindTraits>({
     {kReturnTypeMismatch, None, Medium, kMatchHeader},
     {kBoolSizeMismatch, None, Medium, "Marshal the bool with the size that the header gives it."},
     {kMissingSymbol, None, Medium, "Export the function, or remove the host's declaration."},
-    {kNotExported, None, Low, "Export the function, or remove its declaration."},
+    {kNotExported, None, Medium, "Export the function, or remove its declaration."},
 });
 
 }  // namespace

@@ -45,6 +45,8 @@ constexpr const char* kUndefinedBehaviour = "undefined-behaviour";
 constexpr const char* kUninitialisedRead = "uninitialised-read";
 constexpr const char* kUnwrittenOutput = "unwritten-output";
 constexpr const char* kUseAfterFree = "use-after-free";
+// No finding, and so not in the table.
+constexpr const char* kRefusal = "refusal";
 // Of `check`; see docs/check.md.
 constexpr const char* kAbiMismatch = "abi-mismatch";
 constexpr const char* kArityMismatch = "arity-mismatch";

@@ -28,6 +28,7 @@ constexpr const char* name_of(Severity severity) {
 enum class Status : uint8_t {
   New,
   Accepted,  // It is in the baseline.
+  Question,  // It goes away under another reading of a rule that was guessed.
   Old,       // The base library has it too.
 };
 
@@ -79,6 +80,10 @@ struct Observation {
   bool is_write = false;
   bool is_farfetched = false;  // It takes an extreme integer, or can do no harm.
   bool is_early_deleter = false;
+
+  // For a question: what is in doubt, and the line of a profile under which it goes away.
+  std::string guess;
+  std::string settling_rule;
 
   // Version 0.2.0 kept no more than this of the other observations of a finding.
   std::set<std::string> other_functions;

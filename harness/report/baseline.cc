@@ -11,8 +11,9 @@ namespace bindsan {
 std::vector<Observation> read_baseline(const fs::path& file) {
   if (file.empty()) return {};
   std::vector<Observation> accepted = read_report(file).observations;
-  std::erase_if(accepted,
-                [](const Observation& observation) { return observation.status == Status::Old; });
+  std::erase_if(accepted, [](const Observation& observation) {
+    return observation.status > Status::Accepted;
+  });
   return accepted;
 }
 
@@ -39,7 +40,7 @@ size_t accept_findings(const Report& report, const fs::path& file) {
   // Each stands for one observation at most, since two may differ only in their lines.
   std::set<std::string> matched;
   for (Observation observation : report.observations) {
-    if (observation.status == Status::Old) continue;
+    if (observation.status > Status::Accepted) continue;
     const auto earlier = std::ranges::find_if(accepted, [&](const auto& entry) {
       const auto& [id, stored] = entry;
       return stored.function == observation.function && !matched.contains(id) &&

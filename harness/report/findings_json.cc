@@ -12,6 +12,7 @@ namespace bindsan {
 NLOHMANN_JSON_SERIALIZE_ENUM(Blame, {{Blame::Binding, name_of(Blame::Binding)},
                                      {Blame::Runtime, name_of(Blame::Runtime)},
                                      {Blame::Host, name_of(Blame::Host)}})
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Refusal, function, message, file, line)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Progress, seconds, calls, functions_ok, findings)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Stats, seconds, programs, calls, calls_ok,
                                                 functions_total, functions_skipped,
@@ -22,6 +23,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Stats, seconds, programs, calls,
 namespace {
 
 constexpr int kFindingsVersion = 1;
+
+const char* list_for(Status status) {
+  if (status == Status::Question) return "questions";
+  return status == Status::Old ? "old" : "findings";
+}
 
 Json stack_json(const Stack& stack) {
   Json frames = Json::array();
@@ -92,6 +98,8 @@ Json observation_json(const Observation& observation) {
                {"early_deleter", observation.is_early_deleter},
                {"handles", observation.handles},
                {"stacks", stacks}});
+  if (observation.status == Status::Question)
+    json.update({{"guess", observation.guess}, {"rule", observation.settling_rule}});
   for (const Attachment& attachment : kAttachments)
     json[attachment.field] =
         attachment.is_saved_for(observation) ? attachment.path_for(observation) : "";
@@ -111,7 +119,7 @@ Json finding_json(const Finding& finding) {
   return json;
 }
 
-Observation read_observation(const Json& json, bool is_old) {
+Observation read_observation(const Json& json, Status status) {
   using Names = std::set<std::string>;
   const std::string severity = json.value("severity", "");
   Observation observation{.id = json.at("id"),
@@ -128,7 +136,7 @@ Observation read_observation(const Json& json, bool is_old) {
                           .reproductions = json.value("reproductions", 1U),
                           .attempts = json.value("attempts", 1U),
                           .times_seen = json.value("times_seen", uint64_t{1}),
-                          .status = json.value("accepted", false) ? Status::Accepted : Status::New,
+                          .status = json.value("accepted", false) ? Status::Accepted : status,
                           .detail = json.value("detail", ""),
                           .place = json.value("place", ""),
                           .inner = json.value("inner", ""),
@@ -144,21 +152,22 @@ Observation read_observation(const Json& json, bool is_old) {
                           .is_write = severity == name_of(Severity::High),
                           .is_farfetched = severity == name_of(Severity::Low),
                           .is_early_deleter = json.value("early_deleter", false),
+                          .guess = json.value("guess", ""),
+                          .settling_rule = json.value("rule", ""),
                           .other_functions = json.value("other_functions", Names()),
                           .other_ids = json.value("other_ids", Names())};
-  if (is_old) observation.status = Status::Old;
   if (!is_id(observation.id)) throw InputError("'{}' is not the id of a finding", observation.id);
   for (const Json& stack : json.value("stacks", Json::array()))
     observation.stacks.push_back(read_stack(stack));
   return observation;
 }
 
-void read_findings(const Json& findings, bool are_old, std::vector<Observation>& observations) {
+void read_findings(const Json& findings, Status status, std::vector<Observation>& observations) {
   for (const Json& finding : findings) {
     const size_t lead = observations.size();
-    observations.push_back(read_observation(finding, are_old));
+    observations.push_back(read_observation(finding, status));
     for (const Json& json : finding.value("others", Json::array())) {
-      observations.push_back(read_observation(json, are_old));
+      observations.push_back(read_observation(json, status));
       observations[lead].other_ids.erase(observations.back().id);
       observations[lead].other_functions.erase(observations.back().function);
     }
@@ -178,16 +187,13 @@ Json as_utf8(const Json& json) {
 }  // namespace
 
 Json report_json(const Report& report) {
-  Json findings = Json::array();
-  Json old = Json::array();
+  Json json = {{"version", kFindingsVersion}, {"command", report.command},
+               {"findings", Json::array()},   {"questions", Json::array()},
+               {"old", Json::array()},        {"fixed", identities_json(report.fixed)},
+               {"refusals", report.refusals}, {"stats", report.stats}};
   for (const Finding& finding : findings_of(report.observations))
-    (finding.lead().status == Status::Old ? old : findings).push_back(finding_json(finding));
-  return as_utf8({{"version", kFindingsVersion},
-                  {"command", report.command},
-                  {"findings", findings},
-                  {"old", old},
-                  {"fixed", identities_json(report.fixed)},
-                  {"stats", report.stats}});
+    json[list_for(finding.lead().status)].push_back(finding_json(finding));
+  return as_utf8(json);
 }
 
 Json baseline_json(const std::vector<Observation>& observations) {
@@ -204,9 +210,11 @@ Report read_report(const fs::path& file) {
     // Version 0.2.0 did not say, and only its campaigns have both a corpus and a timeline.
     report.command = json.value(
         "command", report.stats.timeline.empty() && report.stats.corpus == 0 ? "earlier" : "fuzz");
-    read_findings(json.at("findings"), /*are_old=*/false, report.observations);
-    read_findings(json.value("old", Json::array()), /*are_old=*/true, report.observations);
-    read_findings(json.value("fixed", Json::array()), /*are_old=*/false, report.fixed);
+    report.refusals = json.value("refusals", report.refusals);
+    read_findings(json.at("findings"), Status::New, report.observations);
+    for (const Status status : {Status::Question, Status::Old})
+      read_findings(json.value(list_for(status), Json::array()), status, report.observations);
+    read_findings(json.value("fixed", Json::array()), Status::New, report.fixed);
     return report;
   });
 }

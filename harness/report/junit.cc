@@ -32,15 +32,16 @@ std::string format_junit(const Json& report) {
   pugi::xml_document document;
   pugi::xml_node suite = document.append_child("testsuites").append_child("testsuite");
   Json findings = report["findings"];
-  const size_t first_old = findings.size();
-  findings.insert(findings.end(), report["old"].begin(), report["old"].end());
+  const size_t first_apart = findings.size();
+  for (const char* list : {"questions", "old"})
+    findings.insert(findings.end(), report[list].begin(), report[list].end());
   for (size_t i = 0; i < findings.size(); ++i) {
     const Json& finding = findings[i];
     pugi::xml_node test = add_case(suite, finding);
     test.append_attribute("file") = text_of(finding, "file");
     test.append_attribute("line") = finding.value("line", 0);
     pugi::xml_node verdict =
-        test.append_child(finding["accepted"] || i >= first_old ? "skipped" : "failure");
+        test.append_child(finding["accepted"] || i >= first_apart ? "skipped" : "failure");
     verdict.append_attribute("message") = text_of(finding, "summary");
     if (verdict.name() == std::string_view("failure"))
       verdict.append_attribute("type") = text_of(finding, "severity");

@@ -68,6 +68,9 @@ Report merge_reports(const std::vector<fs::path>& shards) {
       merged.stats.shortfall = report.stats.shortfall;
     for (Observation& observation : report.observations)
       add_observation(merged.observations, std::move(observation), places, ids);
+    for (const Refusal& refusal : report.refusals) {
+      if (std::ranges::count(merged.refusals, refusal) == 0) merged.refusals.push_back(refusal);
+    }
     for (const Observation& gone : report.fixed) fixed.emplace(gone.id, gone);
   }
   for (const auto& [id, gone] : fixed) {

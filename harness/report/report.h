@@ -9,11 +9,22 @@
 
 namespace bindsan {
 
+// A place at which the library prints an error and ends the process, having no other way.
+struct Refusal {
+  std::string function;
+  std::string message;
+  std::string file;
+  uint32_t line = 0;
+
+  bool operator==(const Refusal&) const = default;
+};
+
 struct Report {
   std::vector<Observation> observations;
   Stats stats;
   std::vector<Observation> fixed;  // Those of the baseline that were shown to be gone.
-  std::string command;             // That has saved it.
+  std::vector<Refusal> refusals;
+  std::string command;  // That has saved it.
 
   bool has_new() const {
     return std::ranges::count(observations, Status::New, &Observation::status) > 0;

@@ -72,6 +72,34 @@ std::string format_headlines(std::string_view title, std::span<const Finding> fi
              : text;
 }
 
+std::string format_questions(std::span<const Finding> questions, size_t shown) {
+  std::string text =
+      questions.empty() ? "" : "\nQuestions, which rest on a guess about the contract:\n";
+  for (const Finding& question : questions | std::views::take(shown)) {
+    const Observation& lead = question.lead();
+    text +=
+        fmt::format("  {} in {}  [{}]: {}\n    If this rule is true, add it to the profile: {}\n",
+                    lead.kind, lead.function, lead.id, lead.guess, lead.settling_rule);
+  }
+  return questions.size() > shown ? text + fmt::format("  and {} more\n", questions.size() - shown)
+                                  : text;
+}
+
+std::string format_refusals(const std::vector<Refusal>& refusals, size_t shown) {
+  constexpr size_t kLongest = 160;
+  std::string text = refusals.empty()
+                         ? ""
+                         : "\nRefusals, where the library prints an error and ends the process:\n";
+  for (const Refusal& refusal : refusals | std::views::take(shown)) {
+    text += fmt::format("  {}  {}  {}\n", refusal.function,
+                        format_line(fs::path(refusal.file).filename(), refusal.line),
+                        refusal.message.substr(0, kLongest));
+  }
+  return refusals.size() > shown
+             ? text + fmt::format("  and {} more\n", grouped(refusals.size() - shown))
+             : text;
+}
+
 std::string format_rarity(const Observation& observation) {
   if (observation.reproductions == observation.attempts) return "";
   return fmt::format("{} in this run, and again in {} of {} fresh processes",
@@ -161,7 +189,7 @@ std::string format_run(const Stats& stats) {
 std::string format_report(const Report& report, const fs::path& out, std::string_view counts) {
   constexpr size_t kInFull = 5;
   constexpr size_t kInOneLine = 15;
-  constexpr size_t kOldShown = 5;
+  constexpr size_t kShownApart = 5;
   constexpr size_t kToFixFirst = 3;
   const std::vector<Finding> findings = findings_of(report.observations);
   const auto those = [&](Status status) -> std::span<const Finding> {
@@ -176,8 +204,10 @@ std::string format_report(const Report& report, const fs::path& out, std::string
   for (const Finding& finding : news | std::views::take(kInFull))
     text += "\n" + format_finding(finding, out);
   text += format_headlines("Also new:", news.subspan(std::min(news.size(), kInFull)), kInOneLine);
-  text +=
-      format_headlines("Old, since the base library has them too:", those(Status::Old), kOldShown);
+  text += format_headlines("Old, since the base library has them too:", those(Status::Old),
+                           kShownApart);
+  text += format_questions(those(Status::Question), kShownApart) +
+          format_refusals(report.refusals, kShownApart);
   text += fmt::format("\n{}\n", counts);
   for (const Observation& gone : report.fixed | std::views::take(kInOneLine))
     text += fmt::format("fixed: {} in {}  [{}]\n", gone.kind, gone.function, gone.id);
@@ -192,6 +222,8 @@ std::string format_report(const Report& report, const fs::path& out, std::string
     parts.push_back(fmt::format("{} {}", count, name_of(severity)));
   if (news.size() > 1) text += fmt::format(" ({})", fmt::join(parts, ", "));
   if (accepted > 0) text += fmt::format(", and {} in the baseline", grouped(accepted));
+  if (const size_t questions = those(Status::Question).size())
+    text += ", and " + counted(questions, "question");
   if (old > 0) text += fmt::format(", and {} old", grouped(old));
   text += fmt::format("\nReport: {} and {}\n", (out / kReportFile).string(),
                       (out / kPageFile).string());

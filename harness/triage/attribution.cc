@@ -32,11 +32,12 @@ int lifetime_culprit(const Api& api, const Program& program, const Fault& fault)
     }
     return before;
   };
-  for (int release = end - 1; release >= 0; --release) {
-    if (!is_release(api, calls[release])) continue;
-    if (const int call = last_to_have(variables_of(api, calls[release]), release); call != kNone)
-      return call;
+  int latest = kNone;
+  for (int release = 0; release < end; ++release) {
+    if (is_release(api, calls[release]))
+      latest = std::max(latest, last_to_have(variables_of(api, calls[release]), release));
   }
+  if (latest != kNone) return latest;
   // No release was needed, so a call has freed a handle that it was only lent.
   if (fault.freed_handle_maker != kNone && fault.call != kNone)
     return last_to_have(variables_of(api, calls[end]), end);
@@ -101,6 +102,20 @@ void attribute_lifetime_bug(const Api& api, const Program& program, Fault& fault
   }
   fault.function = program.calls[call].function;
   fault.breaks_contract = true;
+}
+
+bool attribute_to_change(const Api& api, const Program& program, const Changes& changes,
+                         Fault& fault) {
+  const auto changed = std::find_if(
+      program.calls.rbegin(), program.calls.rend(),
+      [&](const Call& call) { return changes.functions[call.function] == Change::Changed; });
+  if (changes.functions[fault.function] != Change::None || changed == program.calls.rend())
+    return false;
+  fault.summary = fmt::format("since it has changed, in {}: {}", api.functions[fault.function].name,
+                              fault.summary);
+  fault.function = changed->function;
+  fault.breaks_contract = true;
+  return true;
 }
 
 void attribute_background_fault(const Api& api, const Program& minimal, Fault& fault) {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "harness/program/program.h"
-#include "harness/triage/runner.h"
+#include "harness/triage/base.h"
 
 namespace bindsan {
 
@@ -20,9 +20,14 @@ void attribute_to_failed_call(const Api& api, const Program& program, Runner& ru
 bool may_be_lifetime_bug(const Api& api, const Program& program, const Fault& fault);
 
 // `program` is minimal, so each of its releases is needed for the crash. The mistake was then made
-// by the last call that had the released handle: it kept the object without owning it, or gave it
+// by the last call that had a released handle: it kept the object without owning it, or gave it
 // a second owner. Changes the fault to say so, if that is the case.
 void attribute_lifetime_bug(const Api& api, const Program& program, Fault& fault);
+
+// For a fault that is new, in a function that is as it was. `program` is minimal, so the last
+// changed function that it calls is needed, and has brought it about. False if there is none.
+bool attribute_to_change(const Api& api, const Program& program, const Changes& changes,
+                         Fault& fault);
 
 // For a fault outside any call of the host. It is laid on the last call of a minimal program that
 // is no release, or if `minimal` is empty, on a function that its stacks name.

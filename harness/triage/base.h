@@ -14,6 +14,7 @@ enum class Change : uint8_t { None, Changed, Added };
 // What comparing the two files says. It guides the search, and decides only where running cannot.
 struct Changes {
   std::vector<Change> functions;  // For each of the model.
+  std::vector<int> lost;          // Declared, and exported only by the base library.
   bool is_identical = false;
   bool affects_all = false;  // Any function may behave otherwise, whatever its own code.
 

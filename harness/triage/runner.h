@@ -26,6 +26,7 @@ struct Request {
 
 struct Reply {
   std::optional<Fault> fault;
+  std::optional<Fault> refusal;
   std::vector<CallTrace> trace;
   std::vector<CallRecord> calls;
   std::vector<std::string> results;  // Of each call, as format_result gives them.

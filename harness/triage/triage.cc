@@ -89,12 +89,20 @@ void Triage::judge(const Evidence& evidence, Observation& observation) {
 }
 
 Observation Triage::conclude(const Evidence& evidence, bool is_minimal, bool counts_reproductions) {
-  Observation observation =
-      with_program(observe(confirmation_.traced_back(evidence, is_minimal)), evidence.program);
+  Evidence traced = confirmation_.traced_back(evidence, is_minimal);
+  Observation observation = with_program(observe(traced), evidence.program);
   observation.is_early_deleter =
       evidence.fault.kind == kinds::kUseAfterFree && evidence.fault.breaks_contract;
   if (counts_reproductions) confirmation_.count_reproductions(evidence, observation);
   judge(evidence, observation);
+  // A revisit keeps the function under which the observation was stored.
+  if (base_ != nullptr && counts_reproductions && is_minimal && observation.status == Status::New &&
+      !observation.needs_added_function &&
+      attribute_to_change(api_, traced.program, base_->changes(), traced.fault)) {
+    const auto counts = std::pair(observation.reproductions, observation.attempts);
+    observation = with_program(observe(traced), evidence.program);
+    std::tie(observation.reproductions, observation.attempts) = counts;
+  }
   add_reproducers(observation, evidence.program);
   return observation;
 }
@@ -189,10 +197,11 @@ void Triage::investigate(const Evidence& sighting, const std::function<std::stri
       met.kind == kinds::kHang &&
       (store_.starts_slowly(met.function) || !circumstances_.has_returned(sighting.fault.function));
   std::optional<Evidence> confirmed = confirmation_.confirm(sighting, is_patient);
-  if (!confirmed && !is_suspicion && !met.out_of_memory)
+  if (!confirmed && !is_suspicion && !met.out_of_memory && !sighting.fault.follows_refusal)
     confirmed = confirmation_.confirm_by_history(sighting, earlier);
   if (confirmed) return store_confirmed(*confirmed, sign);
-  if (!is_suspicion) return store_unconfirmed(sighting, sign, earlier);
+  if (!is_suspicion && !sighting.fault.follows_refusal)
+    return store_unconfirmed(sighting, sign, earlier);
   if (is_patient) store_.note_slow_start(met.function);
   store_.doubt(sign);
   ++dismissed_;

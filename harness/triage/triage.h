@@ -49,7 +49,7 @@ class Triage {
   // Stores the other faults that revisits have shown, once it is known what is accepted.
   void investigate_witnessed();
 
-  // How many suspected leaks and hangs were not borne out.
+  // How many suspected leaks and hangs, and faults after a refusal, were not borne out.
   uint64_t dismissed() const { return dismissed_; }
 
  private:

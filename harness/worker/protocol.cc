@@ -20,7 +20,7 @@ BINDSAN_PACKED(Filled, r.allocations, r.traced_call, r.traced_stack)
 BINDSAN_PACKED(Request, r.diagnoses, r.leak_rounds, r.linger_milliseconds, r.repeat_milliseconds,
                r.fill)
 BINDSAN_PACKED(Task, r.kind, r.request, r.seed)
-BINDSAN_PACKED(Reply, r.fault, r.trace, r.calls, r.results, r.filled)
+BINDSAN_PACKED(Reply, r.fault, r.refusal, r.trace, r.calls, r.results, r.filled)
 
 void send_signal(int socket, Signal signal) {
   // If the other side is gone, the next receive says so.

@@ -82,6 +82,7 @@ struct Mailbox {
   std::atomic<bool> has_last_reply;
   SharedText<kLargestProgram> program;  // The one that is running, or is to run.
   size_t programs_in_process;
+  bool has_outlived_refusal;             // This process has.
   SharedText<size_t{32} << 20> history;  // As Runner::history gives it.
   SharedText<size_t{16} << 20> message;
   SharedText<size_t{1} << 16> crash;  // A Reply, written while the child dies.

@@ -13,6 +13,7 @@
 #include "harness/exec/background.h"
 #include "harness/exec/host.h"
 #include "harness/exec/leak_probe.h"
+#include "harness/exec/refusal.h"
 #include "harness/exec/results.h"
 #include "harness/exec/sanitizer.h"
 #include "harness/support/error.h"
@@ -91,6 +92,7 @@ class Server {
       fs::current_path(scratch_);
       api_ = target.model();
       api_.may_lack_functions = arguments_.at(2) == "base";
+      api_.traps_refusals = may_refuse(api_);
       executor_.emplace(api_, target.library, scratch_, mailbox_->position);
     });
     search_ = make_search(api_, *executor_, *mailbox_);
@@ -142,9 +144,11 @@ class Server {
     while (!run.fault && !executor.is_spent() && Clock::now() < deadline)
       executor.run(program, options);
 
-    Reply reply{.fault = run.fault, .calls = run.calls, .filled = run.filled};
+    Reply reply{
+        .fault = run.fault, .refusal = run.refusal, .calls = run.calls, .filled = run.filled};
     if (request.fill) {
       std::ranges::transform(run.trace, std::back_inserter(reply.results), format_result);
+      if (run.refusal) reply.results.resize(program.calls.size(), format_result({}));
     } else {
       reply.trace = run.trace;
     }
@@ -156,7 +160,7 @@ class Server {
 
   Reply perform(const Task& task) {
     Reply reply;
-    if (task.kind == Task::Kind::Search) reply.fault = search_(task.seed);
+    if (task.kind == Task::Kind::Search) reply = search_(task.seed);
     if (task.kind == Task::Kind::Run) reply = run_program(task.request);
     for (size_t i = 0; task.kind == Task::Kind::ListFiles && i < api_.files.codes.size(); ++i)
       reply.results.push_back(executor_->host().files.content(i));
@@ -168,11 +172,16 @@ class Server {
     for (int given = kSocketDescriptor; given <= kSearchDescriptor; ++given) close(given);
     refuse_on_error([&] { executor_->host().gpu.start(); });
     ProcessGuard::adopt();
+    if (api_.traps_refusals) {
+      dup2(words_.number(), STDOUT_FILENO);
+      std::setvbuf(stdout, nullptr, _IONBF, 0);
+    }
     send_signal(socket_.number(), {.kind = Signal::Kind::Started, .value = getpid()});
     while (receive_signal(socket_.number())) {
       const Task task = decode_task(mailbox_->message.view());
       // A library's last words, such as a failed assertion, help to explain a crash.
-      dup2((task.request.diagnoses ? words_ : nowhere_).number(), STDERR_FILENO);
+      dup2((task.request.diagnoses || api_.traps_refusals ? words_ : nowhere_).number(),
+           STDERR_FILENO);
       sanitizer::record_heap_stacks(task.kind != Task::Kind::Search);
       mailbox_->message.set(encode(perform(task)));
       if (executor_->is_spent()) {

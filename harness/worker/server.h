@@ -10,8 +10,8 @@
 namespace bindsan {
 
 // Serves a request to search. It keeps the running program in the mailbox, and returns after a
-// while, or with a fault that is worth a look.
-using SearchHandler = std::function<std::optional<Fault>(uint64_t seed)>;
+// while, or with a fault or a refusal that is worth a look.
+using SearchHandler = std::function<Reply(uint64_t seed)>;
 
 // Called once the target is loaded, so that every child inherits its work.
 using SearchMaker = std::function<SearchHandler(const Api&, Executor&, Mailbox&)>;

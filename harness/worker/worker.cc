@@ -288,6 +288,7 @@ void Worker::begin_history() {
   if (!std::exchange(is_fresh_, false)) return;
   mailbox_->history.set("");
   mailbox_->programs_in_process = 0;
+  mailbox_->has_outlived_refusal = false;
 }
 
 Execution Worker::exchange(const Task& task) {
@@ -296,8 +297,10 @@ Execution Worker::exchange(const Task& task) {
   mailbox_->message.set(encode(task));
   send_signal(socket_.number(), {});
   Execution execution = await_reply(task.request);
-  if (execution.fault) {
-    for (Stack& stack : execution.fault->stacks) target_.symbolizer_.symbolize(stack);
+  for (std::optional<Fault>* fault : {&execution.fault, &execution.refusal}) {
+    if (!*fault) continue;
+    (*fault)->follows_refusal = mailbox_->has_outlived_refusal;
+    for (Stack& stack : (*fault)->stacks) target_.symbolizer_.symbolize(stack);
   }
   target_.symbolizer_.symbolize(execution.filled.traced_stack);
   return execution;

@@ -54,6 +54,7 @@ TEST_F(Verdict, StateThatBuildsUpAcrossProgramsBecomesOneProgram) {
       int peek(bool) { return *view & 0; })");
   EXPECT_EQ(fuzz_alone(table).exit_code, 1);
   EXPECT_THAT(findings(), ElementsAre("use-after-free peek"));
+  EXPECT_EQ(first_finding()["severity"], "high");
   EXPECT_GE(std::ranges::count(first_finding().value("program_text", ""), '\n'), 67);
   EXPECT_EQ(replay(table, out / "findings").exit_code, 1);
 }
@@ -252,6 +253,14 @@ TEST_F(Verdict, PrintingAndEndingTheProcessIsARefusalOnlyIfItIsChosen) {
                                              "assertion fails: !now"));
   EXPECT_THAT(result.output, HasSubstr("no such device"));
   EXPECT_LT(all["stats"]["crashes"], 100);  // A refusal costs no process.
+}
+
+TEST_F(Verdict, IntegerResultsAloneAreNoWayToReportErrors) {
+  const CommandResult result = fuzz_alone(binding("int item(int index);", R"(
+      #include <cstdio>
+      int item(int index) { if (index < 0) fputs("bad index", stderr), exit(1); return 0; })"));
+  EXPECT_EQ(result.exit_code, 0);
+  EXPECT_EQ(report()["refusals"][0]["message"], "bad index");
 }
 
 TEST_F(Verdict, FunctionThatCanReportErrorsMayNotEndTheProcess) {

@@ -16,9 +16,13 @@ namespace {
 
 thread_local RefusalTrap* innermost = nullptr;
 
-bool reports_errors(const Function& function) {
-  return function.result.source == Source::Error ||
-         std::ranges::count(function.params, Source::Error, &Param::source) > 0;
+// A bare integer, with no text to be had for it, may be any result.
+bool reports_errors(const Api& api, const Function& function) {
+  const auto is_error = [&](const Param& param) {
+    return param.source == Source::Error &&
+           (param.type.kind != Kind::Int || api.errors.message != kNone);
+  };
+  return is_error(function.result) || std::ranges::any_of(function.params, is_error);
 }
 
 off_t printed_so_far() {
@@ -39,8 +43,9 @@ RefusalTrap::RefusalTrap(const Api& api, const std::string& binding, int functio
     : api_(api),
       binding_(binding),
       function_(function),
-      printed_before_(
-          api.traps_refusals && !reports_errors(api.functions[function]) ? printed_so_far() : -1),
+      printed_before_(api.traps_refusals && !reports_errors(api, api.functions[function])
+                          ? printed_so_far()
+                          : -1),
       outer_(std::exchange(innermost, this)) {}
 
 RefusalTrap::~RefusalTrap() { innermost = outer_; }

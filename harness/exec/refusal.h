@@ -1,8 +1,8 @@
 // Some libraries have no way to report an error but to print it and end the process. That is their
 // contract and no bug, so such a call is taken for one that has failed.
 //
-// It counts as a refusal only if the function has no error channel, the library's own code calls
-// exit, abort or assert, and it has printed something during the call.
+// It counts as a refusal only if the function has no error channel with messages, the library's own
+// code calls exit, abort or assert, and it has printed something during the call.
 #pragma once
 
 #include <sys/types.h>

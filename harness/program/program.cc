@@ -103,14 +103,17 @@ bool fails_an_allocation(const Program& program) {
                              [](const Call& call) { return call.failing_allocation > 0; });
 }
 
-bool has_extreme_integer(const Api& api, const Program& program) {
+bool is_extreme_integer(const Type& type, const Value& value) {
   constexpr int64_t kExtreme = int64_t{1} << 30;
+  return type.kind == Kind::Int && (value.integer >= kExtreme || value.integer <= -kExtreme) &&
+         std::ranges::count(type.hints, Literal(value.integer)) == 0;
+}
+
+bool has_extreme_integer(const Api& api, const Program& program) {
   bool found = false;
   for (const Call& call : program.calls) {
     walk_arguments(api, call, [&](const Type& type, const Value& value) {
-      const bool is_extreme = value.integer >= kExtreme || value.integer <= -kExtreme;
-      found = found || (type.kind == Kind::Int && is_extreme &&
-                        std::ranges::count(type.hints, Literal(value.integer)) == 0);
+      found = found || is_extreme_integer(type, value);
     });
   }
   return found;

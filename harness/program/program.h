@@ -116,7 +116,8 @@ bool fails_an_allocation(const Program& program);
 // Whether any number in the program is so large that a slow call is no surprise.
 bool has_large_number(const Api& api, const Program& program);
 
-// Whether it has an integer that no ordinary size or index comes near.
+// One that no ordinary size or index comes near, and that the profile does not hint at.
+bool is_extreme_integer(const Type& type, const Value& value);
 bool has_extreme_integer(const Api& api, const Program& program);
 
 }  // namespace bindsan

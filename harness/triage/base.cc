@@ -72,6 +72,8 @@ bool Base::has(const Evidence& evidence, const Observation& met, Runner& today) 
                   agreement(evidence, met, runner_))) {
     return true;
   }
+  // Which allocation of the runtime fails depends on its caches, and not on the binding.
+  if (met.out_of_memory && met.blame == Blame::Runtime) return true;
   // Neither library shows it at will, so the verdict goes by whether its code has changed.
   const int call = evidence.fault.call;
   const bool has_call = call != kNone && call < std::ssize(evidence.program.calls);

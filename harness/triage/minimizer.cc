@@ -51,6 +51,7 @@ class Minimizer {
         attempt({.calls = {best_.calls.begin(), best_.calls.begin() + failing_call + 1}});
       }
     }
+    tame_integers();
     remove_calls();
     remove_modifiers();
     if (simplify_values(/*handles=*/true)) remove_calls();
@@ -68,6 +69,17 @@ class Minimizer {
     if (!still_fails_(candidate)) return false;
     best_ = std::move(candidate);
     return true;
+  }
+
+  // All at once, since the rank depends on it and a long program never gets to each value.
+  void tame_integers() {
+    Program candidate = best_;
+    for (Call& call : candidate.calls) {
+      walk_arguments(api_, call, [](const Type& type, Value& value) {
+        if (is_extreme_integer(type, value)) value = plainest(type, value);
+      });
+    }
+    attempt(std::move(candidate));
   }
 
   void remove_calls() {

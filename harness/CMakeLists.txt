@@ -9,12 +9,14 @@ bindsan_library(scan
           scan/symbols.cc
   USES bindsan_infer "${LIBCLANG}")
 
+bindsan_library(linking SOURCES scan/linking.cc USES bindsan_support)
+
 bindsan_library(code_changes
   SOURCES scan/code_changes.cc scan/code/code_graph.cc scan/code/data_outline.cc
           scan/code/dependencies.cc scan/code/disassembler.cc scan/code/elf_reader.cc
           scan/code/exception_tables.cc scan/code/function_outline.cc scan/code/image.cc
           scan/code/source_places.cc scan/code/stubs.cc
-  USES bindsan_support Threads::Threads "${LIBLLVM}")
+  USES bindsan_linking Threads::Threads "${LIBLLVM}")
 bindsan_test(code_changes_test SOURCES scan/code_changes_test.cc USES bindsan_code_changes)
 
 bindsan_library(generator
@@ -61,7 +63,8 @@ bindsan_library(reproducer
 bindsan_library(triage
   SOURCES triage/attribution.cc triage/base.cc triage/confirmation.cc triage/diagnosis.cc
           triage/differences.cc triage/evidence.cc triage/history.cc triage/minimizer.cc
-          triage/observation_store.cc triage/places.cc triage/triage.cc triage/witness.cc
+          triage/observation_store.cc triage/places.cc triage/revisit.cc triage/triage.cc
+          triage/witness.cc
   USES bindsan_reproducer)
 
 bindsan_library(report

@@ -104,6 +104,22 @@ TEST_F(Baseline, DoesNotCoverASecondLeakOfTheSameCall) {
   EXPECT_EQ(gate({"-DLEAKS", "-DLEAKS_MORE"}).exit_code, 1);
 }
 
+TEST_F(Baseline, DoesNotCoverAnotherUnwrittenBlock) {
+  source = R"(
+      #include <cstdlib>
+      static int item_of(void* volatile block) { const int item = *static_cast<int*>(block); std::free(block); return item; }
+      int run(int mode) {
+      #ifdef READS_MORE
+        if (mode == 2) return item_of(std::malloc(8));
+      #endif
+        return mode == 1 ? item_of(std::malloc(4)) : 0;
+      })";
+  accept({});
+  EXPECT_EQ(gate({}).exit_code, 0);
+  EXPECT_EQ(gate({"-DREADS_MORE"}).exit_code, 1);
+  EXPECT_THAT(new_findings(), ElementsAre("uninitialised-read run"));
+}
+
 TEST_F(Baseline, ReplayIsJudgedTheSameWay) {
   accept({"-DOVERFLOWS"});
   const Arguments both = built_target(

@@ -3,7 +3,7 @@ bindsan_library(check
           fortran_imports.cc fortran_statements.cc fortran_types.cc host_sources.cc
           libtorch_version.cc linkage.cc own_imports.cc ownership.cc python_imports.cc
           python_names.cc python_values.cc rust_imports.cc signature.cc syntax.cc
-  USES bindsan_scan pugixml::pugixml)
+  USES bindsan_linking bindsan_scan pugixml::pugixml)
 
 bindsan_test(check_test
   SOURCES allocation_test.cc check_test.cc csharp_imports_test.cc fixture.cc

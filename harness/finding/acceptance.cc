@@ -19,7 +19,9 @@ bool has_same_cause(const Observation& today, const Observation& met) {
 
 bool covers(const Revisit& revisit, const Observation& met) {
   const Observation& stored = revisit.stored;
-  if (!revisit.today) return !revisit.is_fixed && is_same_by_name(stored, met);
+  // A wild access may have hit nothing this once.
+  const bool may_remain = !revisit.is_fixed || (stored.is_located && stored.is_wild());
+  if (!revisit.today) return may_remain && is_same_by_name(stored, met);
   return is_same_fault(*revisit.today, met) ||
          (lists(stored, met) && has_same_cause(*revisit.today, met));
 }

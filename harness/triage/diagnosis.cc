@@ -282,4 +282,9 @@ std::string sign_of(const Observation& observation) {
   return fmt::format("{}|{}|{}", observation.kind, observation.place, observation.inner);
 }
 
+std::string sign_with_rank(const Observation& observation) {
+  const bool may_rise = observation.is_farfetched && !observation.out_of_memory;
+  return sign_of(observation) + (may_rise ? "|extreme" : "");
+}
+
 }  // namespace bindsan

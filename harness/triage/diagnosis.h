@@ -14,4 +14,8 @@ Observation diagnose(const Api& api, const std::string& library, const Fault& fa
 // What a fault looks like before it is traced back. It is equal for the same fault in one build.
 std::string sign_of(const Observation& observation);
 
+// The same with its rank, so that a fault which extreme integers have shown is looked into again
+// when ordinary ones do.
+std::string sign_with_rank(const Observation& observation);
+
 }  // namespace bindsan

@@ -148,6 +148,11 @@ void Differences::find_unset_block(Difference& difference) {
     fault.function = program.calls[filled.traced_call].function;
 }
 
+Evidence Differences::located(Difference suspected) {
+  if (suspected.evidence.fault.kind == kinds::kUninitialisedRead) find_unset_block(suspected);
+  return std::move(suspected.evidence);
+}
+
 std::optional<Differences::Difference> Differences::confirm(const Difference& suspected,
                                                             bool minimizes) {
   constexpr size_t kAttempts = 60;

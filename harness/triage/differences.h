@@ -26,6 +26,8 @@ class Differences {
 
   // A quick look, in processes that have run other programs. The program reads its tensors.
   std::optional<Difference> suspect(const Program& program);
+  // With the block that is unset, if that is its cause, and the function that has allocated it.
+  Evidence located(Difference suspected);
   // Nothing unless fresh processes bear it out every time.
   std::optional<Difference> confirm(const Difference& suspected, bool minimizes);
 

@@ -165,7 +165,11 @@ std::vector<Observation> ObservationStore::fixed() const {
   const std::scoped_lock lock(mutex_);
   std::vector<Observation> gone;
   for (const Revisit& revisit : accepted_) {
-    if (revisit.is_fixed) gone.push_back(revisit.stored);
+    const auto is_met = [&](const Observation& met) {
+      return met.status == Status::Accepted && met.id == revisit.stored.id;
+    };
+    if (revisit.is_fixed && std::ranges::none_of(observations_, is_met))
+      gone.push_back(revisit.stored);
   }
   return gone;
 }

@@ -6,7 +6,6 @@
 #include "harness/program/scope.h"
 #include "harness/program/text.h"
 #include "harness/reproducer/reproducer.h"
-#include "harness/support/error.h"
 #include "harness/triage/attribution.h"
 #include "harness/triage/diagnosis.h"
 #include "harness/triage/history.h"
@@ -22,12 +21,6 @@ bool depends_on_heap_stacks(const Fault& fault) {
   return !fault.breaks_contract && fault.memory == Memory::Other &&
          (fault.kind == kinds::kUseAfterFree || fault.kind == kinds::kDoubleFree ||
           fault.kind == kinds::kBufferOverflow || fault.kind == kinds::kAllocatorMismatch);
-}
-
-// A fault that extreme integers have shown is looked into again when ordinary ones do.
-std::string sign_with_rank(const Observation& observation) {
-  const bool may_rise = observation.is_farfetched && !observation.out_of_memory;
-  return sign_of(observation) + (may_rise ? "|extreme" : "");
 }
 
 std::set<std::string> functions_of(const Api& api, const Evidence& evidence) {
@@ -230,9 +223,9 @@ void Triage::compare_results(const Program& program) {
       investigate(sighting->evidence, [&] { return sighting->history; }, /*is_from_search=*/true);
     return investigate_witnessed();
   }
-  const std::string sign =
-      sign_with_rank(observe(suspected->evidence)) + (suspected->is_old ? "|old" : "");
-  if (!store_.recognise(sign, functions_of(api_, suspected->evidence), /*counts=*/true)) {
+  const Evidence located = differences_.located(*suspected);
+  const std::string sign = sign_with_rank(observe(located)) + (suspected->is_old ? "|old" : "");
+  if (!store_.recognise(sign, functions_of(api_, located), /*counts=*/true)) {
     const std::optional<Differences::Difference> confirmed =
         differences_.confirm(*suspected, /*minimizes=*/true);
     if (!confirmed) return investigate_witnessed();
@@ -262,75 +255,6 @@ Triage::Replay Triage::replay(const Program& program) {
   }
   runner_.forget();
   return replay;
-}
-
-// Of the allocations that may fail, the one on the stored line is preferred.
-std::optional<Observation> Triage::show_stored(const Observation& stored, const Program& program,
-                                               std::string& sign) {
-  if (is_difference(stored.kind)) {
-    auto difference = differences_.suspect(program);
-    if (difference) sign = sign_with_rank(observe(difference->evidence));
-    if (difference) difference = differences_.confirm(*difference, /*minimizes=*/false);
-    const std::optional<Observation> today =
-        difference ? std::optional(conclude(*difference)) : std::nullopt;
-    return today && is_still(stored, *today) ? today : std::nullopt;
-  }
-  const Evidence earlier{
-      .program = program,
-      .fault = {.kind = stored.kind, .out_of_memory = fails_an_allocation(program)}};
-  Request request = needs_leak_probe(stored.kind) ? request_for(earlier.fault) : thorough_request();
-  request.diagnoses = !is_excess(stored.kind);
-  const auto is_on_line = [&](const Fault& fault) {
-    return is_same_by_name(stored, with_program(observe({program, fault}), program));
-  };
-  std::optional<Evidence> evidence;
-  if (stored.is_located && earlier.fault.out_of_memory)
-    evidence = show_again(runner_, earlier, request, is_on_line);
-  if (!evidence) {
-    runner_.restart();
-    evidence = show_again(runner_, earlier, request, [](const Fault& /*fault*/) { return true; });
-  }
-  if (!evidence) return std::nullopt;
-  sign = sign_with_rank(observe(*evidence));
-  for (const bool is_minimal : {true, false}) {
-    if (is_still(stored, observe(confirmation_.traced_back(*evidence, is_minimal))))
-      return conclude(*evidence, is_minimal, /*counts_reproductions=*/false);
-  }
-  return std::nullopt;
-}
-
-Revisit Triage::revisit(const Observation& stored, bool is_accepted, bool stores) {
-  constexpr int kAttemptsIfUnsteady = 30;
-  Revisit revisit{.stored = stored};
-  std::optional<Program> program;
-  try {
-    if (!stored.program.empty()) program = parse_program(api_, stored.program);
-  } catch (const InputError&) {
-    revisit.is_fixed = api_.find_function(stored.function) == kNone;
-  }
-  std::string sign;
-  if (program && device_used_by(api_, *program) == stored.device &&
-      (stored.kind != kinds::kChangedResult || base_ != nullptr)) {
-    const bool is_rare = stored.attempts > 0 && stored.reproductions == 0;
-    const int attempts =
-        stored.reproductions < stored.attempts && !is_rare ? kAttemptsIfUnsteady : 1;
-    for (int i = 0; i < attempts && !revisit.today && sign.empty(); ++i)
-      revisit.today = show_stored(stored, *program, sign);
-    // That a rare fault stays away says nothing.
-    revisit.is_fixed = sign.empty() && !is_rare;
-  }
-  if (is_accepted) store_.accept(revisit);
-  if (revisit.today && stores) {
-    Observation today = *revisit.today;
-    if (!stored.id.empty()) today.change_id(stored.id);
-    if (stored.reproductions < stored.attempts) {
-      today.reproductions = stored.reproductions;
-      today.attempts = stored.attempts;
-    }
-    store(sign, std::move(today));
-  }
-  if (!stores) runner_.forget();
-  return revisit;
 }
 
 }  // namespace bindsan

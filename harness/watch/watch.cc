@@ -1,5 +1,6 @@
 #include "harness/watch/watch.h"
 
+#include <fmt/ranges.h>
 #include <sys/wait.h>
 
 #include <chrono>
@@ -48,6 +49,7 @@ class Session {
     for (const auto& [routine, counts] : counts_)
       result_.stats.add_function(plan_.routines[routine].name, counts.first, counts.second);
     report_live_handles();
+    result_.stats.shortfall = fmt::to_string(fmt::join(session_.gaps(), "\n"));
     out_.save_report({.observations = result_.findings, .stats = result_.stats});
     report_gaps();
     return std::move(result_);

@@ -206,7 +206,7 @@ class Released : public CommandLine {
            Arguments{"--profile", data / "stack.toml"};
   }
 
-  std::set<std::string> ids_in(const json& list) const {
+  static std::set<std::string> ids_in(const json& list) {
     std::set<std::string> ids;
     for (const json& finding : list) {
       ids.insert(finding["id"]);

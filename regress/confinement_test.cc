@@ -84,7 +84,7 @@ TEST_F(Confinement, HoldsInTheLibFuzzerTarget) {
   bindsan(Arguments{"scan", "--write-target", file} + reaching_target());
   fs::create_directories(out / "corpus");
   const CommandResult result = run_command({"/usr/bin/env", "-C", out, "TMPDIR=" + out.string(),
-                                            BINDSAN_BIN_FOLDER "/bindsan-fuzz",
+                                            fs::path(BINDSAN_BIN_FOLDER) / "bindsan-fuzz",
                                             "--target=" + file.string(), "-runs=20", "corpus"});
   EXPECT_EQ(result.exit_code, 0) << result.errors;
   EXPECT_FALSE(fs::is_empty(out / "corpus"));

@@ -65,10 +65,23 @@ class Campaign {
     in_each_job([](Job& job) { job.search(); });
     if (options_.prunes && !seeds.prune_corpus(out_, state_))
       listener_.on_warning("the corpus is not pruned, since the run has not got through it");
-    return final_report();
+    Report report = final_report();
+    warn_of_missing(report);
+    return report;
   }
 
  private:
+  void warn_of_missing(const Report& report) const {
+    const auto is_missing = [&](const Observation& earlier) {
+      return earlier.status == Status::New &&
+             std::ranges::count(report.observations, earlier.id, &Observation::id) == 0;
+    };
+    if (const size_t missing = std::ranges::count_if(out_.earlier_observations(), is_missing)) {
+      listener_.on_warning(fmt::format("{} of the last run did not show again; the files are kept",
+                                       counted(missing, "observation")));
+    }
+  }
+
   void favour(int function) {
     const Function& known = api_.functions[function];
     if (known.is_callable() && known.is_aimed && known.releases == kNone)
@@ -195,6 +208,7 @@ class Campaign {
     Report report{.observations = commons_.store.observations(),
                   .stats = stats(),
                   .fixed = commons_.store.fixed()};
+    for (const Observation& accepted : options_.accepted) report.tried_ids.insert(accepted.id);
     for (const auto& [place, refusal] : commons_.refusals) report.refusals.push_back(refusal);
     note_progress(report.stats);
     report.stats.timeline = timeline_;

@@ -55,6 +55,8 @@ void Job::look_into(const Execution& execution) {
     state_.experience.note_crash(function, fault && fault->out_of_memory, api_.functions.size());
   }
   if (execution.refusal) note_refusal(*execution.refusal);
+  if (execution.slow_function != kNone && base_)
+    triage_.investigate_slowness(worker_.last_program(), execution.slow_function);
   if (!fault) return;
   const uint64_t dismissed = triage_.dismissed();
   triage_.investigate({program, *fault, execution.is_fatal});
@@ -85,8 +87,8 @@ void Job::retry_without_added_functions() {
   while (const std::optional<Observation> undecided = commons_.store.take_undecided()) {
     const int function = api_.find_function(undecided->function);
     const List<Call> calls = parse_program(api_, undecided->program).calls;
-    const auto call = std::find_if(calls.rbegin(), calls.rend(),
-                                   [&](const Call& c) { return c.function == function; });
+    const auto call = std::ranges::find_if(calls.rbegin(), calls.rend(),
+                                           [&](const Call& c) { return c.function == function; });
     for (int i = 0; i < kAttempts && call != calls.rend(); ++i) {
       const std::optional<Program> program = with_other_handles(*call);
       if (!program || commons_.base->changes.has_added_function(*program)) continue;
@@ -118,13 +120,19 @@ Program Job::next_to_compare() {
 
 void Job::compare_results(bool is_last_turn) {
   constexpr double kLastTurnSeconds = 0.3;
+  // A short gate on a busy machine must not pass for lack of time.
+  constexpr uint64_t kLeastCompared = 1000;
+  constexpr double kLongestLastTurn = 5;
   // A change is as likely to give a wrong result as to crash, and only comparing shows that.
   const double share = base_ ? 0.4 : 0.04;
   const double start = commons_.seconds();
-  const double end =
-      start + (is_last_turn ? kLastTurnSeconds : (share * start) - seconds_comparing_);
-  while (commons_.seconds() < end && (is_last_turn || state_.goes_on()))
-    triage_.compare_results(next_to_compare());
+  const auto goes_on = [&] {
+    const double spent = commons_.seconds() - start;
+    if (!is_last_turn) return state_.goes_on() && seconds_comparing_ + spent < share * start;
+    return spent <
+           (base_ && programs_compared_ < kLeastCompared ? kLongestLastTurn : kLastTurnSeconds);
+  };
+  for (; goes_on(); ++programs_compared_) triage_.compare_results(next_to_compare());
   seconds_comparing_ += commons_.seconds() - start;
   retry_without_added_functions();
 }

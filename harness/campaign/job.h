@@ -53,6 +53,7 @@ class Job {
   std::unique_ptr<BaseWorker> base_;
   Triage triage_;
   double seconds_comparing_ = 0;
+  uint64_t programs_compared_ = 0;
 };
 
 }  // namespace bindsan

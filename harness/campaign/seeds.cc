@@ -46,10 +46,13 @@ Seeds::Seeds(const Api& api, const OutputFolder& out, const std::vector<Observat
     if (!observation.out_of_memory) known_to_fail.insert(api.find_function(observation.function));
     accepted_programs.insert(observation.program);
   }
+  const std::vector<Observation>& reported = out.earlier_observations();
   for (const fs::path& path : programs_in(out.path() / kFindingsFolder)) {
     const std::optional<Program> program = read(path);
     if (!program) continue;
     Observation observation = saved_observation(path);
+    const auto listed = std::ranges::find(reported, observation.id, &Observation::id);
+    if (listed != reported.end() && listed->is_located) observation = *listed;
     observation.program = format_program(api, *program);
     observation.device = device_used_by(api, *program);
     known_to_fail.insert(api.find_function(observation.function));

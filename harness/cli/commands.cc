@@ -83,7 +83,10 @@ ExitCode merge_command(const std::vector<fs::path>& shards, const RunSettings& s
     const bool stays = std::ranges::count(settings.accepted, observation.id, &Observation::id) > 0;
     if (observation.status == Status::Accepted && !stays) observation.status = Status::New;
   }
-  accept_by_name(settings.accepted, report.observations);
+  std::vector<Observation> untried = settings.accepted;
+  std::erase_if(untried,
+                [&](const Observation& stored) { return report.tried_ids.contains(stored.id); });
+  accept_by_name(untried, report.observations);
   const OutputFolder folder(settings.out, "merge");
   report.stats.corpus = merge_files(shards, report, folder);
   return conclude_run(report, folder, shards.front());

@@ -23,12 +23,6 @@ constexpr size_t kLargestFilled = size_t{120} << 10;
 
 std::atomic<FreshMemory*> active = nullptr;
 
-[[gnu::noinline]] void fill_stack(int byte) {
-  std::array<char, size_t{16} << 10> below;
-  std::memset(below.data(), byte, below.size());
-  asm volatile("" : : "r"(below.data()) : "memory");
-}
-
 }  // namespace
 
 FreshMemory::FreshMemory(const Fill& fill, Filled& filled)
@@ -49,11 +43,11 @@ FreshMemory::~FreshMemory() {
   sanitizer::use_fake_stack(had_fake_stack_);
 }
 
-void FreshMemory::prepare_for(const Function& function) {
+std::optional<uint8_t> FreshMemory::prepare_for(const Function& function) {
   FreshMemory* self = active.load(std::memory_order_relaxed);
-  if (self == nullptr) return;
+  if (self == nullptr) return std::nullopt;
   self->is_excused_ = function.leaves_memory_unset;
-  fill_stack(self->fill_.alters_stack && !self->is_excused_ ? 0 : kUsualByte);
+  return self->fill_.alters_stack && !self->is_excused_ ? 0 : kUsualByte;
 }
 
 void FreshMemory::fill(void* block, size_t size, Memory kind) {

@@ -18,8 +18,9 @@ class FreshMemory {
   ~FreshMemory();
 
   // Just before a call. One that promises nothing of its memory always gets the usual bytes, so
-  // that neither it nor what is computed from it is accused.
-  static void prepare_for(const Function& function);
+  // that neither it nor what is computed from it is accused. Returns the byte for its stack, if
+  // one is wanted.
+  static std::optional<uint8_t> prepare_for(const Function& function);
   static void fill(void* block, size_t size, Memory kind);
 
  private:

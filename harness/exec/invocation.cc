@@ -132,6 +132,8 @@ class Invocation {
       const bool failed = take_error(host_, call_.function, arguments_, result_, error_);
       record_.outcome = failed ? Outcome::Error : Outcome::Ok;
       if (failed && error_.view().empty()) error_.set(interception.thrown_message());
+      if (failed && trace_ != nullptr && function_.result.type.kind == Kind::Int)
+        trace_->code = load_integer(result_, function_.result.type);
     } else {
       record_.outcome = Outcome::Error;
       if (error_.view().empty()) error_.set(interception.thrown_message());
@@ -144,12 +146,13 @@ class Invocation {
   bool call_and_catch() {
     try {
       std::optional<Fault> refusal = RefusalTrap(host_.api, host_.binding, call_.function).run([&] {
-        FreshMemory::prepare_for(function_);
-        host_.library.call(call_.function, places_.data(), result_);
+        host_.library.call(call_.function, places_.data(), result_,
+                           FreshMemory::prepare_for(function_));
       });
       if (!refusal) return true;
       const Interception as_host({});
       error_.set(refusal->summary);
+      refusal->call = host_.position.call;
       if (!std::exchange(host_.run.is_abandoned, true)) host_.run.refusal = std::move(refusal);
       return false;
     } catch (const Interception::Boundary&) {

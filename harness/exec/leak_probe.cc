@@ -55,7 +55,8 @@ Fault describe_leak(const Run& run, int call, const Survivors& survivors, size_t
           is_on_device ? " of device memory" : ""),
       .stacks = survivors.stacks,
       .call = std::cmp_less(call, program_calls) ? call : kNone,
-      .memory = is_on_device ? Memory::Device : Memory::Other};
+      .memory = is_on_device ? Memory::Device : Memory::Other,
+      .leaked_bytes = survivors.first_round_bytes};
   return fault;
 }
 

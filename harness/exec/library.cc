@@ -32,6 +32,24 @@ const void* open_table(const FunctionTable& table, void* library, const std::str
   return result;
 }
 
+struct StackFill {
+  void* function;
+  uint64_t bytes;
+};
+
+// libffi uses the stack below a call while it prepares it, so filling is the very last step. It
+// passes the StackFill in r10. No argument is in any of these registers.
+[[gnu::naked]] void fill_stack_and_jump() {
+  asm(R"(
+      movq 8(%r10), %xmm15
+      leaq -16384(%rsp), %r11
+  1:  movq %xmm15, (%r11)
+      addq $8, %r11
+      cmpq %rsp, %r11
+      jb 1b
+      jmpq *(%r10))");
+}
+
 // An error parameter or field is described by what it points to.
 const Type& passed_type(const Param& param) {
   static const Type address{.kind = Kind::Address, .size = sizeof(void*)};
@@ -113,9 +131,13 @@ void Library::prepare(Signature& signature, std::span<const Param> params, const
   }
 }
 
-void Library::call(int function, void** arguments, void* result) {
+void Library::call(int function, void** arguments, void* result,
+                   std::optional<uint8_t> stack_byte) {
   Entry& entry = entries_[function];
-  ffi_call(&entry.signature.interface, FFI_FN(entry.address), result, arguments);
+  if (!stack_byte)
+    return ffi_call(&entry.signature.interface, FFI_FN(entry.address), result, arguments);
+  StackFill fill{.function = entry.address, .bytes = *stack_byte * 0x0101010101010101U};
+  ffi_call_go(&entry.signature.interface, fill_stack_and_jump, result, arguments, &fill);
 }
 
 ffi_cif* Library::callback_interface(const Type& callback) {

@@ -26,8 +26,9 @@ class Library {
   bool has(int function) const { return entries_[function].address != nullptr; }
 
   // `arguments` has the address of each argument. `result` has room for the result, and for a
-  // register at least. Exceptions pass through.
-  void call(int function, void** arguments, void* result);
+  // register at least. Exceptions pass through. With `stack_byte`, the function's local variables
+  // start with it.
+  void call(int function, void** arguments, void* result, std::optional<uint8_t> stack_byte = {});
 
   // For the few functions whose signature the executor knows by itself.
   template <typename Signature>

@@ -1,10 +1,12 @@
 #include "harness/exec/results.h"
 
+#include <fmt/ranges.h>
 #include <pthread.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <set>
 
 #include "harness/exec/arguments.h"
 #include "harness/exec/sanitizer.h"
@@ -19,6 +21,19 @@ bool is_unwritten(const Type& type, const void* place) {
   const std::span bytes(static_cast<const std::byte*>(place), type.size);
   return (type.size >= 4 || type.kind == Kind::Bool) && type.kind != Kind::Struct &&
          std::ranges::all_of(bytes, [](std::byte byte) { return byte == kUnwrittenByte; });
+}
+
+// All of them and in order, so that a known one does not hide another.
+std::string unwritten_outputs(Record& arguments, std::string_view first) {
+  std::set<std::string_view> names = {first};
+  for (size_t i = 0; i < arguments.params().size(); ++i) {
+    const Param& param = arguments.params()[i];
+    if (param.source == Source::Output && param.type.kind != Kind::Array && !param.type.nullable &&
+        is_unwritten(param.type.element(), load_pointer(arguments[i].place))) {
+      names.insert(param.name);
+    }
+  }
+  return fmt::to_string(fmt::join(names, " "));
 }
 
 // This file is not instrumented, but AddressSanitizer checks the range that memchr reads.
@@ -73,8 +88,11 @@ void ResultReader::read_call(Record& arguments, const void* result) {
         {.record = arguments, .param = returned, .is_single = returned.type.kind == Kind::Handle},
         returned.type, result);
   }
+  if (host_.run.fault) return;
   for (size_t i = 0; i < arguments.params().size() && !host_.run.fault; ++i)
     read_output(arguments, i);
+  if (host_.run.fault && host_.run.fault->kind == kinds::kUnwrittenOutput)
+    host_.run.fault->detail = unwritten_outputs(arguments, host_.run.fault->detail);
 }
 
 void ResultReader::read_output(Record& arguments, size_t index) {

@@ -1,5 +1,9 @@
 #include "harness/finding/acceptance.h"
 
+#include <algorithm>
+
+#include "harness/support/text.h"
+
 namespace bindsan {
 namespace {
 
@@ -28,10 +32,21 @@ bool covers(const Revisit& revisit, const Observation& met) {
 
 }  // namespace
 
+bool is_no_worse(const Observation& earlier, const Observation& today) {
+  if (is_memory_error(today.kind) && today.is_write && !earlier.is_write)
+    return earlier.is_wild() || today.is_wild();
+  if (today.kind == kinds::kUnwrittenOutput)
+    return std::ranges::includes(split(earlier.detail, ' '), split(today.detail, ' '));
+  // What a memory error is known to have hit depends on the process.
+  if (is_memory_error(today.kind)) return true;
+  // One block may have become two.
+  return earlier.detail == today.detail &&
+         (earlier.leak_sites >= today.leak_sites || earlier.leaked_bytes >= today.leaked_bytes);
+}
+
 bool is_still(const Observation& stored, const Observation& today) {
   if (stored.function != today.function || !are_alike(stored, today)) return false;
-  return !stored.is_located || (stored.detail == today.detail && stored.value == today.value &&
-                                stored.leak_sites >= today.leak_sites);
+  return !stored.is_located || (is_no_worse(stored, today) && stored.value == today.value);
 }
 
 bool is_same_by_name(const Observation& stored, const Observation& met) {

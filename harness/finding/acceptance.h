@@ -18,6 +18,9 @@ struct Revisit {
   bool is_fixed = false;             // The program runs cleanly, or the function is gone.
 };
 
+// For two alike faults of one program on two builds.
+bool is_no_worse(const Observation& earlier, const Observation& today);
+
 // Whether `today`, which the stored program has shown, is still the bug that it was stored for.
 bool is_still(const Observation& stored, const Observation& today);
 

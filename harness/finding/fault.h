@@ -49,6 +49,7 @@ struct Fault {
   std::vector<std::string>
       handlers;  // The types that were to be caught where an exception was not.
   bool is_write = false;
+  uint64_t leaked_bytes = 0;       // By one call.
   int freed_handle_maker = kNone;  // If the freed memory is a handle that the host still owns.
   // It came on a thread of the library's own, or between calls, so `function` is only the latest.
   bool is_in_background = false;

@@ -68,6 +68,7 @@ struct Observation {
   bool is_located = false;
   std::string route;        // The names of the functions at `place`.
   uint32_t leak_sites = 0;  // At how many places a leak's blocks are allocated.
+  uint64_t leaked_bytes = 0;
   // What a call gives, and gave on the base, if that has changed.
   std::string value;
   std::string base_value;

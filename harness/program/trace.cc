@@ -11,6 +11,7 @@ namespace bindsan {
 std::string format_result(const CallTrace& call) {
   constexpr size_t kNumbersShown = 8;
   constexpr size_t kLongest = 200;
+  if (call.code) return fmt::format("error {}", *call.code);
   if (call.outcome != Outcome::Ok) return call.outcome == Outcome::Error ? "error" : "skipped";
   std::string text = "ok";
   for (const double number : call.numbers | std::views::take(kNumbersShown))

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,7 @@ struct CallTrace {
   uint32_t allocations = 0;
   // Where results are compared: the tensor that the call has read, or an untyped buffer's bytes.
   std::string data;
+  std::optional<int64_t> code;  // That a failed call has returned.
 };
 
 // A short line, which is another for another result. The wording of an error is no part of it.

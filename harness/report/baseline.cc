@@ -21,11 +21,20 @@ std::vector<Observation> accept_by_name(const std::vector<Observation>& accepted
                                         std::vector<Observation>& observations) {
   std::vector<Observation> unmet;
   for (const Observation& stored : accepted) {
-    bool is_met = false;
-    for (Observation& observation : observations) {
-      if (!is_same_by_name(stored, observation)) continue;
-      observation.status = Status::Accepted;
-      is_met = true;
+    bool is_met = std::ranges::any_of(observations, [&](const Observation& observation) {
+      return observation.status == Status::Accepted && observation.id == stored.id;
+    });
+    // Two lines may read the same, so it takes one at most, and that of its own program first.
+    for (const bool needs_same_program : {true, false}) {
+      for (Observation& observation : observations) {
+        if ((is_met && stored.is_located) || !is_same_by_name(stored, observation) ||
+            (needs_same_program && stored.program != observation.program) ||
+            (stored.is_located && observation.status == Status::Accepted)) {
+          continue;
+        }
+        observation.status = Status::Accepted;
+        is_met = true;
+      }
     }
     if (!is_met) unmet.push_back(stored);
   }
@@ -59,6 +68,7 @@ size_t accept_findings(const Report& report, const fs::path& file) {
     accepted[observation.id] = observation;
   }
   std::vector<Observation> in_order;
+  in_order.reserve(accepted.size());
   for (auto& [id, observation] : accepted) in_order.push_back(std::move(observation));
   std::ranges::stable_sort(in_order, {}, &Observation::function);
   write_file(file, baseline_json(in_order).dump(1) + "\n");

@@ -68,7 +68,9 @@ Json identity_json(const Observation& observation) {
                {"attempts", observation.attempts},
                {"program_text", observation.program}};
   if (!observation.is_located) return json;
-  json.update({{"route", observation.route}, {"source", observation.source}});
+  json.update({{"route", observation.route},
+               {"source", observation.source},
+               {"write", observation.is_write}});
   for (const auto& [name, text] : {std::pair("detail", &observation.detail),
                                    {"inner", &observation.inner},
                                    {"value", &observation.value},
@@ -76,7 +78,9 @@ Json identity_json(const Observation& observation) {
     if (!text->empty()) json[name] = *text;
   }
   if (observation.out_of_memory) json["out_of_memory"] = true;
-  if (observation.leak_sites > 0) json["leak_sites"] = observation.leak_sites;
+  if (observation.leak_sites > 0)
+    json.update(
+        {{"leak_sites", observation.leak_sites}, {"leaked_bytes", observation.leaked_bytes}});
   return json;
 }
 
@@ -144,12 +148,13 @@ Observation read_observation(const Json& json, Status status) {
                           .is_located = json.contains("route"),
                           .route = json.value("route", ""),
                           .leak_sites = json.value("leak_sites", 0U),
+                          .leaked_bytes = json.value("leaked_bytes", uint64_t{0}),
                           .value = json.value("value", ""),
                           .base_value = json.value("base_value", ""),
                           .cause = json.value("cause", ""),
                           .site = json.value("site", ""),
                           .fix = json.value("fix", ""),
-                          .is_write = severity == name_of(Severity::High),
+                          .is_write = json.value("write", severity == name_of(Severity::High)),
                           .is_farfetched = severity == name_of(Severity::Low),
                           .is_early_deleter = json.value("early_deleter", false),
                           .guess = json.value("guess", ""),
@@ -187,10 +192,11 @@ Json as_utf8(const Json& json) {
 }  // namespace
 
 Json report_json(const Report& report) {
-  Json json = {{"version", kFindingsVersion}, {"command", report.command},
-               {"findings", Json::array()},   {"questions", Json::array()},
-               {"old", Json::array()},        {"fixed", identities_json(report.fixed)},
-               {"refusals", report.refusals}, {"stats", report.stats}};
+  Json json = {{"version", kFindingsVersion},  {"command", report.command},
+               {"findings", Json::array()},    {"questions", Json::array()},
+               {"old", Json::array()},         {"fixed", identities_json(report.fixed)},
+               {"refusals", report.refusals},  {"stats", report.stats},
+               {"tried_ids", report.tried_ids}};
   for (const Finding& finding : findings_of(report.observations))
     json[list_for(finding.lead().status)].push_back(finding_json(finding));
   return as_utf8(json);
@@ -210,6 +216,7 @@ Report read_report(const fs::path& file) {
     // Version 0.2.0 did not say, and only its campaigns have both a corpus and a timeline.
     report.command = json.value(
         "command", report.stats.timeline.empty() && report.stats.corpus == 0 ? "earlier" : "fuzz");
+    report.tried_ids = json.value("tried_ids", report.tried_ids);
     report.refusals = json.value("refusals", report.refusals);
     read_findings(json.at("findings"), Status::New, report.observations);
     for (const Status status : {Status::Question, Status::Old})

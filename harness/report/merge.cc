@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "harness/finding/acceptance.h"
 
@@ -63,6 +64,9 @@ Report merge_reports(const std::vector<fs::path>& shards) {
     Report report = read_results(shard);
     if (!folders.insert(fs::canonical(shard)).second) continue;
     add_stats(merged.stats, report.stats);
+    if (folders.size() == 1) merged.tried_ids = report.tried_ids;
+    std::erase_if(merged.tried_ids,
+                  [&](const std::string& id) { return !report.tried_ids.contains(id); });
     // It is enough that one of them has tested something.
     if (folders.size() == 1 || report.stats.shortfall.empty())
       merged.stats.shortfall = report.stats.shortfall;
@@ -73,7 +77,7 @@ Report merge_reports(const std::vector<fs::path>& shards) {
     }
     for (const Observation& gone : report.fixed) fixed.emplace(gone.id, gone);
   }
-  for (const auto& [id, gone] : fixed) {
+  for (const Observation& gone : fixed | std::views::values) {
     const auto is_met = [&](const Observation& met) { return is_same_by_name(gone, met); };
     if (std::ranges::none_of(merged.observations, is_met)) merged.fixed.push_back(gone);
   }

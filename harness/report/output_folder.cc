@@ -113,6 +113,7 @@ void OutputFolder::make_room() {
     earlier = read_results(root_);
   } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): it is kept all the same.
   }
+  if (earlier.command == command_ || earlier.command == "merge") earlier_ = earlier.observations;
   if (earlier.command == command_) return;
   if (command_ != "fuzz" && command_ != "merge") {
     path_ = root_ / command_;

@@ -67,6 +67,9 @@ class OutputFolder {
   // In every format.
   void save_report(Report report) const;
 
+  // Those of the report that this run goes on from.
+  const std::vector<Observation>& earlier_observations() const { return earlier_; }
+
  private:
   void make_room();
 
@@ -74,6 +77,7 @@ class OutputFolder {
   std::string command_;
   fs::path path_ = root_;
   Descriptor lock_;
+  std::vector<Observation> earlier_;
 };
 
 }  // namespace bindsan

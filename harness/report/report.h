@@ -22,7 +22,8 @@ struct Refusal {
 struct Report {
   std::vector<Observation> observations;
   Stats stats;
-  std::vector<Observation> fixed;  // Those of the baseline that were shown to be gone.
+  std::vector<Observation> fixed;   // Those of the baseline that were shown to be gone.
+  std::set<std::string> tried_ids;  // Those of the baseline whose programs were run.
   std::vector<Refusal> refusals;
   std::string command;  // That has saved it.
 

@@ -218,6 +218,7 @@ std::string format_report(const Report& report, const fs::path& out, std::string
   std::map<Severity, size_t> severities;
   for (const Finding& finding : news) ++severities[finding.lead().severity()];
   std::vector<std::string> parts;
+  parts.reserve(severities.size());
   for (const auto& [severity, count] : severities)
     parts.push_back(fmt::format("{} {}", count, name_of(severity)));
   if (news.size() > 1) text += fmt::format(" ({})", fmt::join(parts, ", "));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "harness/finding/acceptance.h"
 #include "harness/triage/diagnosis.h"
 #include "harness/triage/history.h"
 
@@ -24,10 +25,11 @@ IsWanted Base::agreement(const Evidence& evidence, const Observation& met,
     const Observation theirs = diagnose(api_, runner.library(), fault);
     if (theirs.function != met.function && !(met.is_in_background && theirs.is_in_background))
       return false;
-    if (is_memory_error(met.kind) && is_memory_error(theirs.kind))
-      return are_alike(met, theirs) || !changes_.may_differ(evidence.program);
-    return are_alike(met, theirs) && met.detail == theirs.detail &&
-           met.leak_sites <= theirs.leak_sites;
+    if (is_memory_error(met.kind) && is_memory_error(theirs.kind) &&
+        !changes_.may_differ(evidence.program)) {
+      return true;
+    }
+    return are_alike(met, theirs) && is_no_worse(theirs, met);
   };
 }
 

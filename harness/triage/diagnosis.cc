@@ -49,6 +49,7 @@ class Diagnoser {
         .detail = fault_.detail,
         .out_of_memory = fault_.out_of_memory,
         .is_located = true,
+        .leaked_bytes = fault_.leaked_bytes,
         .fix = fix(),
         .is_write = fault_.is_write,
         .memory = fault_.memory,
@@ -63,6 +64,8 @@ class Diagnoser {
     }
     if (is_leak(fault_.kind)) {
       locate_leak(result);
+    } else if (fault_.kind == kinds::kStackOverflow && !stacks_.empty()) {
+      result.place = result.route = places_.recursion_in(stacks_.front());
     } else if (has_place()) {
       locate(result);
     }
@@ -108,8 +111,9 @@ class Diagnoser {
 
   // The binding answers for memory that it has asked the runtime to leave as it is.
   bool asks_for_unset_memory(const Stack& stack) const {
-    const auto called = std::find_if(stack.frames.rbegin(), stack.frames.rend(),
-                                     [&](const Frame& f) { return !places_.is_in_binding(f); });
+    const auto called =
+        std::ranges::find_if(stack.frames.rbegin(), stack.frames.rend(),
+                             [&](const Frame& f) { return !places_.is_in_binding(f); });
     return called != stack.frames.rend() && names_unset_memory(short_symbol(called->symbol));
   }
 
@@ -157,7 +161,8 @@ class Diagnoser {
       if (own.empty()) continue;
       // Any allocation below may be the one to fail, and without lines there is no telling the
       // binding's own checks from those of the runtime.
-      if (fault_.out_of_memory || (is_escape() && own.back().line == 0)) own = {own.back()};
+      const bool may_be_runtime = own.back().line == 0 && !api_.kernel_prefixes.empty();
+      if (fault_.out_of_memory || (is_escape() && may_be_runtime)) own = {own.back()};
       result.place = format_place(own);
       result.route = format_route(own);
       break;
@@ -216,6 +221,8 @@ class Diagnoser {
         is_memory_error(fault_.kind) ? "memory error" : std::string_view(fault_.kind);
     if (is_leak(kind)) kind = kinds::kLeak;
     if (is_excess(kind)) kind = kinds::kHang;
+    if (fault_.kind == kinds::kStackOverflow)
+      return fmt::format("{} in {} by {}", fault_.kind, function_.name, observation.place);
     // An object that a function hands over wrongly is sooner or later freed too early.
     if (family_of(kind) == Family::WrongHandover) kind = "memory error";
     // One handler is missing for all of a function's lines, and one lock for all sides of a race.

@@ -1,10 +1,11 @@
 #include "harness/triage/differences.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <bit>
 
+#include "harness/support/text.h"
 #include "harness/triage/minimizer.h"
 
 namespace bindsan {
@@ -19,6 +20,22 @@ bool is_read(const Api& api, const Call& call) {
 
 bool has_finished(const Execution& execution) { return !execution.fault && !execution.is_fatal; }
 
+// Blanks the words of a result that two runs of one side do not agree on, such as a time.
+void mask_noise(const Execution& again, Execution& usual, Execution& other) {
+  const size_t count = std::min({again.results.size(), usual.results.size(), other.results.size()});
+  for (size_t call = 0; call < count; ++call) {
+    const std::vector<std::string_view> repeated = split(again.results[call], ' ');
+    std::vector<std::string_view> ours = split(usual.results[call], ' ');
+    std::vector<std::string_view> theirs = split(other.results[call], ' ');
+    if (ours.size() != repeated.size() || ours.size() != theirs.size()) continue;
+    for (size_t i = 0; i < ours.size(); ++i) {
+      if (ours[i] != repeated[i]) ours[i] = theirs[i] = "?";
+    }
+    usual.results[call] = fmt::to_string(fmt::join(ours, " "));
+    other.results[call] = fmt::to_string(fmt::join(theirs, " "));
+  }
+}
+
 }  // namespace
 
 Differences::Side Differences::other_side(std::string_view kind) {
@@ -32,7 +49,7 @@ int Differences::function_behind(std::string_view kind, const Program& program, 
     return is_read(api_, earlier) || api_.functions[earlier.function].releases != kNone;
   });
   if (calls.empty()) return program.calls[call].function;
-  const auto changed = std::find_if(calls.rbegin(), calls.rend(), [&](const Call& earlier) {
+  const auto changed = std::ranges::find_if(calls.rbegin(), calls.rend(), [&](const Call& earlier) {
     return kind == kinds::kChangedResult &&
            base_->changes().functions[earlier.function] != Change::None;
   });
@@ -74,13 +91,16 @@ std::optional<Differences::Difference> Differences::compare(std::string_view kin
 std::optional<Differences::Difference> Differences::compare(std::string_view kind,
                                                             const Program& program,
                                                             const Side& usual, const Side& other,
-                                                            bool is_fresh) const {
+                                                            Care care) const {
   const auto run = [&](const Side& side) {
-    if (is_fresh) side.runner.restart();
-    return side.runner.run(program, {.diagnoses = is_fresh, .fill = side.fill});
+    if (care != Care::None) side.runner.restart();
+    return side.runner.run(program, {.diagnoses = care != Care::None, .fill = side.fill});
   };
-  const Execution first = run(usual);
-  return has_finished(first) ? compare(kind, program, first, run(other)) : std::nullopt;
+  Execution first = run(usual);
+  if (!has_finished(first)) return std::nullopt;
+  Execution second = run(other);
+  if (care == Care::WithoutNoise) mask_noise(run(usual), first, second);
+  return compare(kind, program, first, second);
 }
 
 std::optional<Differences::Difference> Differences::suspect(const Program& program) {
@@ -110,7 +130,7 @@ bool Differences::is_steady(const Difference& difference) {
   const auto& [program, fault, is_fatal] = difference.evidence;
   const auto holds_on = [&](Runner& runner) {
     const std::optional<Difference> again =
-        compare(fault.kind, program, {runner, kUsual}, other_side(fault.kind), /*is_fresh=*/true);
+        compare(fault.kind, program, {runner, kUsual}, other_side(fault.kind), Care::WithoutNoise);
     return again && again->evidence.fault.call == fault.call && again->value == difference.value &&
            again->other_value == difference.other_value;
   };
@@ -160,24 +180,23 @@ std::optional<Differences::Difference> Differences::confirm(const Difference& su
   uint64_t& alarms =
       false_alarms_[{sign.function, suspected.evidence.program.calls[sign.call].function}];
   if (!std::has_single_bit(++alarms)) return std::nullopt;
-  const auto differs = [&](const Program& program, bool is_fresh) {
+  const auto differs = [&](const Program& program, Care care) {
     std::optional<Difference> again =
-        compare(sign.kind, program, {runner_, kUsual}, other_side(sign.kind), is_fresh);
+        compare(sign.kind, program, {runner_, kUsual}, other_side(sign.kind), care);
     return again && again->evidence.fault.function == sign.function ? again : std::nullopt;
   };
-  std::optional<Difference> confirmed = differs(suspected.evidence.program, /*is_fresh=*/true);
-  if (!confirmed) {
+  if (!differs(suspected.evidence.program, Care::Fresh)) {
     --alarms;  // It came of what earlier programs had left, which says nothing of the function.
     return std::nullopt;
   }
+  std::optional<Difference> confirmed = differs(suspected.evidence.program, Care::WithoutNoise);
+  if (!confirmed) return std::nullopt;
   if (minimizes) {
     const Program small = minimize(
         api_, confirmed->evidence.program, confirmed->evidence.fault.call,
-        [&](const Program& candidate) {
-          return differs(candidate, /*is_fresh=*/false).has_value();
-        },
+        [&](const Program& candidate) { return differs(candidate, Care::None).has_value(); },
         kAttempts);
-    if (std::optional<Difference> again = differs(small, /*is_fresh=*/true)) confirmed = again;
+    if (std::optional<Difference> again = differs(small, Care::WithoutNoise)) confirmed = again;
   }
   if (!is_steady(*confirmed)) return std::nullopt;
   alarms = 0;

@@ -32,6 +32,9 @@ class Differences {
   std::optional<Difference> confirm(const Difference& suspected, bool minimizes);
 
  private:
+  // The last two take a fresh process for each run.
+  enum class Care : uint8_t { None, Fresh, WithoutNoise };
+
   struct Side {
     Runner& runner;
     Fill fill;
@@ -42,7 +45,7 @@ class Differences {
                                     const Execution& usual, const Execution& other) const;
   std::optional<Difference> compare(std::string_view kind, const Program& program,
                                     const Side& usual, const Side& other,
-                                    bool is_fresh = false) const;
+                                    Care care = Care::None) const;
   int function_behind(std::string_view kind, const Program& program, size_t call) const;
   bool is_steady(const Difference& difference);
   void find_unset_block(Difference& difference);

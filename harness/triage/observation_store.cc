@@ -73,7 +73,11 @@ bool ObservationStore::is_id_free(const std::string& id, const Observation& obse
   if (accepted_ids_.contains(id))
     return observation.status == Status::Accepted && id == observation.id;
   const auto saved = reserved_.find(id);
-  return saved == reserved_.end() || is_still(saved->second, observation);
+  if (saved == reserved_.end()) return true;
+  const Observation& earlier = saved->second;
+  return is_still(earlier, observation) &&
+         (earlier.program == observation.program ||
+          (earlier.is_located && is_same_by_name(earlier, observation)));
 }
 
 void ObservationStore::add(const std::string& sign, Observation observation) {

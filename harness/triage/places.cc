@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
+#include <ranges>
 
 #include "harness/support/layout.h"
 #include "harness/support/text.h"
@@ -89,6 +91,16 @@ std::vector<Frame> Places::own_frames(const Stack& stack) const {
   // One library may hold the runtime too.
   if (passes_through_kernel(stack)) return {frames.back()};
   return {frames.front(), frames.back()};
+}
+
+std::string Places::recursion_in(const Stack& stack) const {
+  constexpr int kLeastTurns = 8;
+  std::map<std::string, int> turns;
+  for (const Frame& frame : stack.frames) {
+    if (is_in_binding(frame)) ++turns[short_symbol(frame.symbol)];
+  }
+  std::erase_if(turns, [](const auto& entry) { return entry.second < kLeastTurns; });
+  return fmt::to_string(fmt::join(turns | std::views::keys, ", "));
 }
 
 std::string format_place(const std::vector<Frame>& frames) {

@@ -27,6 +27,8 @@ class Places {
   // The frames that say where in the binding this is, innermost first: all that have a line of its
   // source, or if none has, the innermost and the outermost.
   std::vector<Frame> own_frames(const Stack& stack) const;
+  // The names of the binding's functions that go round, wherever the stack happens to end.
+  std::string recursion_in(const Stack& stack) const;
 
  private:
   const Api& api_;

@@ -32,7 +32,7 @@ std::optional<Observation> Triage::show_stored(const Observation& stored, const 
     runner_.restart();
     evidence = show_again(runner_, earlier, request, [](const Fault& /*fault*/) { return true; });
   }
-  if (!evidence) return std::nullopt;
+  if (!evidence) return stored.kind == kinds::kHang ? slowdown_in(program) : std::nullopt;
   sign = sign_with_rank(observe(*evidence));
   for (const bool is_minimal : {true, false}) {
     if (is_still(stored, observe(confirmation_.traced_back(*evidence, is_minimal))))
@@ -59,7 +59,7 @@ Revisit Triage::revisit(const Observation& stored, bool is_accepted, bool stores
     for (int i = 0; i < attempts && !revisit.today && sign.empty(); ++i)
       revisit.today = show_stored(stored, *program, sign);
     // That a rare fault stays away says nothing.
-    revisit.is_fixed = sign.empty() && !is_rare;
+    revisit.is_fixed = !revisit.today && sign.empty() && !is_rare;
   }
   if (is_accepted) store_.accept(revisit);
   if (revisit.today && stores) {

@@ -212,6 +212,38 @@ void Triage::investigate(const Evidence& evidence) {
   investigate_witnessed();
 }
 
+// Large numbers excuse a long call, unless the base library is quick with the same.
+std::optional<Observation> Triage::slowdown_in(const Program& program) {
+  if (base_ == nullptr || !base_->changes().may_differ(program) ||
+      base_->changes().has_added_function(program) || base_->runner().run(program, {}).is_fatal) {
+    return std::nullopt;
+  }
+  const int function = runner_.run_fresh(program, {.diagnoses = true}).slow_function;
+  if (function == kNone) return std::nullopt;
+  const Fault fault{
+      .kind = kinds::kHang,
+      .function = function,
+      .summary = "runs out of time or memory, where the base library returns at once"};
+  Observation observation = with_program(observe({program, fault}), program);
+  add_reproducers(observation, program);
+  return observation;
+}
+
+void Triage::investigate_slowness(const Program& program, int function) {
+  constexpr uint64_t kAlwaysTried = 8;
+  if (base_ == nullptr || !base_->changes().may_differ(function)) return;
+  const Evidence sighting{program, {.kind = kinds::kHang, .function = function}};
+  const std::string sign = "slow|" + api_.functions[function].name;
+  const uint64_t count = ++slow_calls_[function];
+  if (store_.recognise(sign, functions_of(api_, sighting), /*counts=*/true) ||
+      (count > kAlwaysTried && !std::has_single_bit(count))) {
+    return;
+  }
+  found_at_ = circumstances_.seconds();
+  if (std::optional<Observation> slowdown = slowdown_in(program)) store(sign, std::move(*slowdown));
+  investigate_witnessed();
+}
+
 void Triage::compare_results(const Program& program) {
   if (!can_compare(program)) return;
   found_at_ = circumstances_.seconds();
@@ -247,7 +279,12 @@ Triage::Replay Triage::replay(const Program& program) {
     if (!observe(*evidence).is_benign)
       replay.observation =
           conclude(*evidence, minimizes, /*counts_reproductions=*/base_ != nullptr);
-  } else if (!replay.execution.is_fatal && can_compare(program)) {
+  } else if (replay.execution.slow_function != kNone) {
+    replay.observation = slowdown_in(program);
+  }
+  // A leak lets the program finish, and an old one must not hide what it gives.
+  const bool is_settled = replay.observation && replay.observation->status != Status::Old;
+  if (!is_settled && !replay.execution.is_fatal && can_compare(program)) {
     auto difference =
         differences_.suspect(with_reads(api_, program, static_cast<int>(program.calls.size())));
     if (difference) difference = differences_.confirm(*difference, /*minimizes=*/true);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -38,6 +39,8 @@ class Triage {
 
   // For the fault of the runner's last program. Stores it, and all others that come up meanwhile.
   void investigate(const Evidence& evidence);
+  // For a program with large numbers that was given up in `function`.
+  void investigate_slowness(const Program& program, int function);
   // Stores what comparing the program's results shows.
   void compare_results(const Program& program);
 
@@ -65,6 +68,7 @@ class Triage {
   void store(const std::string& sign, Observation observation);
   Observation conclude(const Evidence& evidence, bool is_minimal, bool counts_reproductions);
   Observation conclude(const Differences::Difference& difference);
+  std::optional<Observation> slowdown_in(const Program& program);
   void judge(const Evidence& evidence, Observation& observation);
   std::optional<Observation> show_stored(const Observation& stored, const Program& program,
                                          std::string& sign);
@@ -80,6 +84,7 @@ class Triage {
   Confirmation confirmation_{api_, runner_};
   Differences differences_{api_, runner_, base_};
   std::vector<std::string> files_;
+  std::map<int, uint64_t> slow_calls_;  // By function.
   double found_at_ = 0;
   uint64_t dismissed_ = 0;
 };

@@ -148,7 +148,10 @@ class Server {
         .fault = run.fault, .refusal = run.refusal, .calls = run.calls, .filled = run.filled};
     if (request.fill) {
       std::ranges::transform(run.trace, std::back_inserter(reply.results), format_result);
-      if (run.refusal) reply.results.resize(program.calls.size(), format_result({}));
+      if (run.refusal && run.refusal->call != kNone) {
+        reply.results.resize(run.refusal->call);
+        reply.results.resize(program.calls.size(), "a refusal");
+      }
     } else {
       reply.trace = run.trace;
     }

@@ -35,8 +35,8 @@ bindsan_library(campaign
   USES bindsan_code_changes bindsan_report bindsan_scan bindsan_search_state bindsan_triage)
 
 bindsan_library(infer
-  SOURCES infer/cues.cc infer/function_rules.cc infer/inference.cc infer/lengths.cc
-          infer/profile_writer.cc infer/survey.cc
+  SOURCES infer/cues.cc infer/function_rules.cc infer/inference.cc infer/inferred_rule.cc
+          infer/lengths.cc infer/profile_writer.cc infer/survey.cc
   USES bindsan_generator bindsan_worker)
 
 bindsan_library(address_sanitizer SOURCES exec/address_sanitizer.cc exec/sanitizer_heap.cc)

@@ -59,6 +59,8 @@ struct Rule {
   Pattern annotation;  // The source text before the parameter's name.
   Settings settings;
 
+  // The TOML settings of each other reading of what the rule selects. The model ignores them.
+  std::vector<std::string> other_readings() const { return settings.texts("otherwise"); }
   bool selects_params() const {
     return !param.empty() || !type.empty() || !next.empty() || !annotation.empty();
   }

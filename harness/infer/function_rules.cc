@@ -29,7 +29,7 @@ class FunctionReader {
 
   std::vector<InferredRule> read() {
     if (const char* reason = reason_to_skip()) {
-      add("", fmt::format("skip = \"{}\"", reason));
+      add("", {{"skip", reason}});
       return rules_;
     }
     for (size_t i = 0; i < fields_.size(); ++i) {
@@ -45,16 +45,15 @@ class FunctionReader {
   }
 
  private:
-  void add(const std::string& param, std::string settings, std::string doubt = "",
-           bool is_on_trial = false) {
-    InferredRule* last = rules_.empty() ? nullptr : &rules_.back();
-    if (last != nullptr && last->param == param && !param.empty() && last->doubt.empty() &&
-        !is_on_trial) {
-      last->settings += ", " + settings;
-      last->doubt = std::move(doubt);
-      return;
-    }
-    rules_.push_back({function_.name, param, std::move(settings), std::move(doubt), is_on_trial});
+  InferredRule& add(const std::string& param, Reading settings, std::string doubt = "",
+                    bool is_on_trial = false) {
+    return rules_.emplace_back(
+        InferredRule{.function = function_.name,
+                     .param = param,
+                     .settings = std::move(settings),
+                     .certainty = doubt.empty() ? Certainty::Named : Certainty::Guessed,
+                     .doubt = std::move(doubt),
+                     .is_on_trial = is_on_trial});
   }
 
   template <typename Predicate>
@@ -112,11 +111,11 @@ class FunctionReader {
     if (first_handle() != nullptr) {
       if (has_word(name, "transpose,transposed,permute,permuted") &&
           !has_word(name, "conv,copy,out"))
-        add("", "makes = \"view\"");
+        add("", {{"makes", "view"}});
     } else if (shape() != nullptr) {
-      add("", "makes = \"tensor\"");
+      add("", {{"makes", "tensor"}});
     } else if (fields_.size() <= 2 && has_word(name, "undefined,uninitialized")) {
-      add("", "makes = \"undefined\"");
+      add("", {{"makes", "undefined"}});
     }
   }
 
@@ -139,14 +138,15 @@ class FunctionReader {
     if (type.points_to(CKind::Void) && has_callback && length.text.empty() &&
         (has_word(field.name, "context,ctx,user,userdata,info,opaque,state,closure,cookie") ||
          shape() == nullptr)) {
-      return add(field.name, "fixed = \"null\"");
+      add(field.name, {{"fixed", "null"}});
+      return;
     }
     if (is_output(field, length)) return read_output(index, length);
-    if (may_be_null(field)) add(field.name, "nullable = true");
+    if (may_be_null(field)) add(field.name, {{"nullable", true}});
     if (type.points_to(CKind::Char) && !length.is_stated &&
         !has_word(field.name, "buf,buffer,bytes,data")) {
       if (has_word(field.name, "path,file,filename,filepath,location,dir,directory"))
-        add(field.name, "as = \"file\"");
+        add(field.name, {{"as", "file"}});
     } else if (!length.text.empty() ||
                (shape() != nullptr && has_word(field.name, "data,values,buffer,blob"))) {
       read_input_array(field, length);
@@ -177,23 +177,26 @@ class FunctionReader {
     const bool is_handle = survey_.handle_of(pointee) != nullptr;
     const bool is_unnamed = field.name == fmt::format("arg{}", index);
     if (!length.text.empty()) {
-      add(field.name, "pointer = \"fill\", " + length.settings());
+      add(field.name, {{"pointer", "fill"}});
+      add(field.name, length.settings());
     } else if (pointee.kind == CKind::Void || pointee.kind == CKind::Char) {
       return;
     } else if (is_unnamed ||
                (!is_handle && pointee.kind != CKind::Pointer && is_plural(field.name))) {
-      add(field.name, "pointer = \"fill\", length = 64",
-          "its length is not stated, so it gets plenty of room");
+      add(field.name, {{"pointer", "fill"}, {"length", 64}},
+          "its length is not stated, so it gets plenty of room")
+          .otherwise = {{{"length", 65536}}};
     } else if (const ArrayLength inner = length_of_received(fields_, index);
                !is_handle && !inner.text.empty()) {
-      add(field.name, "pointer = \"out array\"");
+      add(field.name, {{"pointer", "out array"}});
       return read_received(field.name, pointee, inner);
     } else {
       const bool has_switch =
           find_param([](const CField& f) { return f.type.kind == CKind::Bool; }) != nullptr;
       const bool is_optional = has_switch || may_be_null(field) ||
                                comment_.about(field.name).says("only if,only when,unless");
-      add(field.name, is_optional ? "pointer = \"out\", nullable = true" : "pointer = \"out\"");
+      add(field.name, {{"pointer", "out"}});
+      if (is_optional) add(field.name, {{"nullable", true}});
     }
     read_received(field.name, pointee, {}, /*is_item=*/!length.text.empty() || is_unnamed);
   }
@@ -209,9 +212,7 @@ class FunctionReader {
     const bool is_text = type.points_to(CKind::Char);
     if (release == "none" || (!is_text && release.empty() && type.pointee().is_const)) return;
     const bool is_known = !release.empty() && (is_text || comment_.names(release));
-    add(param,
-        fmt::format("{} = \"{}\"", is_item ? "release_items" : "release",
-                    is_known ? release : "unknown"),
+    add(param, {{is_item ? "release_items" : "release", is_known ? release : "unknown"}},
         is_known ? "" : "who frees it is not stated, so it is not freed, and no leak is reported");
   }
 
@@ -221,8 +222,9 @@ class FunctionReader {
     if ((type.kind == CKind::Pointer && type.pointee().is_const) ||
         comment_.says("do not free,not be freed,do not release,not be released,borrowed,owns the "
                       "result,still belongs")) {
-      return add(param, "as = \"address\"",
-                 "it is borrowed for a time that is not known, so it is not used");
+      add(param, {{"as", "address"}},
+          "it is borrowed for a time that is not known, so it is not used");
+      return;
     }
     const CField* source = first_handle();
     const bool is_like_source = source != nullptr && find_param([&](const CField& f) {
@@ -235,7 +237,7 @@ class FunctionReader {
     const bool is_usual = handle->is_tensor && (source == nullptr || is_like_source) &&
                           !has_word(name, "get,default,current");
     if (handle->releases.empty() || (!is_stated && !is_usual)) {
-      add(param, "ownership = \"unknown\"",
+      add(param, {{"ownership", "unknown"}},
           "who owns it is not known, so it is neither used nor released",
           !handle->releases.empty());
     }
@@ -243,7 +245,7 @@ class FunctionReader {
     const bool is_tied =
         comment_.says("must outlive,must not outlive,valid while,valid as long,valid until");
     if (is_tied || (!is_like_source && !handle->is_tensor && !is_independent())) {
-      add(param, fmt::format("parent = \"{}\"", source->name),
+      add(param, {{"parent", source->name}},
           is_tied ? "" : "it may depend on what it was made from, so it is released first");
     }
   }
@@ -253,17 +255,18 @@ class FunctionReader {
   }
 
   void read_handle_param(const CField& field) {
-    if (may_be_null(field)) add(field.name, "nullable = true");
+    if (may_be_null(field)) add(field.name, {{"nullable", true}});
     if (field.source.find("_Frees_") != std::string::npos ||
         (comment_.says("takes ownership,take ownership,consumes,is consumed") &&
          (comment_.names(field.name) ? comment_.about(field.name).says("ownership,consume")
                                      : &field != first_handle()))) {
-      return add(field.name, "ownership = \"consumed\"");
+      add(field.name, {{"ownership", "consumed"}});
+      return;
     }
     const Survey::Handle* holder = survey_.handle_of(first_handle()->type);
     if (&field != first_handle() && !holder->is_tensor && !is_independent() &&
         has_word(function_.name, "add,append,push,insert,put,set,register,attach,bind")) {
-      add(field.name, "kept = \"program\"",
+      add(field.name, {{"kept", "program"}},
           "the function may keep it without owning it, so it is released last");
     }
   }
@@ -283,26 +286,28 @@ class FunctionReader {
                  return has_word(f.name, "stride,strides,offset");
                }) == nullptr) {
       // Room for the widest dtype, if the real one is not known.
-      add(field.name, fmt::format("length = \"product({}){}\"", shape()->name,
-                                  is_untyped && dtype == nullptr ? " * 16" : ""));
+      add(field.name, {{"length", fmt::format("product({}){}", shape()->name,
+                                              is_untyped && dtype == nullptr ? " * 16" : "")}});
     }
     if (is_untyped && dtype != nullptr) {
-      add(field.name, fmt::format("dtype = \"{}\"", dtype->name));
+      add(field.name, {{"dtype", dtype->name}});
     } else if (is_data) {
-      add(field.name, "role = \"data\"");
+      add(field.name, {{"role", "data"}});
     }
 
     if (&field == shape() || field.type.points_to(CKind::Pointer) ||
         has_word(field.name, "strides"))
       return;
     const Prose about = comment_.about(field.name);
-    if (deleter() != nullptr && !about.says("copied"))
-      return add(field.name, fmt::format("kept = \"{}\"", deleter()->name));
+    if (deleter() != nullptr && !about.says("copied")) {
+      add(field.name, {{"kept", deleter()->name}});
+      return;
+    }
     const bool is_lent =
         about.says("outlive,stay valid,remain valid,keep,in place,not copied,without copying") ||
         has_word(function_.name, "blob,wrap,view,no,nocopy,borrow,borrowed,external");
     if (is_lent || (is_data && !field.type.pointee().is_const && !comment_.says("copy,copie"))) {
-      add(field.name, "kept = \"program\"",
+      add(field.name, {{"kept", "program"}},
           is_lent ? "" : "the function may keep it, so it stays valid");
     }
   }
@@ -311,22 +316,22 @@ class FunctionReader {
     const std::vector<CField>& signature = field.type.pointee().members;
     const CType& returned = signature.back().type;
     if (&field == deleter()) {
-      add(field.name, "callback = \"deleter\"");
+      add(field.name, {{"callback", "deleter"}});
       if (comment_.says(
               "deleter is not called,fails it is not called,is not called if,is not called on")) {
-        add(field.name, "on_error = \"never\"");
+        add(field.name, {{"on_error", "never"}});
       } else if (comment_.about(field.name).says("fails,failure") &&
                  comment_.about(field.name).says("exactly once")) {
-        add(field.name, "on_error = \"runs\"");
+        add(field.name, {{"on_error", "runs"}});
       }
       return;
     }
     if (returned.kind == CKind::Pointer && survey_.handle_of(returned) == nullptr) {
-      add(field.name, "callback = \"allocator\"");
+      add(field.name, {{"callback", "allocator"}});
       return read_received(field.name, returned.pointee(), {}, /*is_item=*/true);
     }
-    add(field.name, fmt::format(R"(callback = "hook", kept = "{}")",
-                                deleter() != nullptr ? deleter()->name : "program"));
+    add(field.name,
+        {{"callback", "hook"}, {"kept", deleter() != nullptr ? deleter()->name : "program"}});
     const Prose contract(field.source + ". " + function_.comment);
     for (const CField& member : signature) {
       if (survey_.handle_of(member.type) == nullptr) continue;
@@ -335,9 +340,9 @@ class FunctionReader {
       const std::string path = field.name + "." + member.name;
       if (about.says("borrowed,valid only,only valid,not own")) continue;
       if (about.says("owns,ownership,must release,must free")) {
-        add(path, "ownership = \"owned\"");
+        add(path, {{"ownership", "owned"}});
       } else {
-        add(path, "ownership = \"unknown\"", "who owns it is not known, so it is not released");
+        add(path, {{"ownership", "unknown"}}, "who owns it is not known, so it is not released");
       }
     }
   }
@@ -348,12 +353,12 @@ class FunctionReader {
       const std::string path = record.names.front() + "." + field.name;
       const Prose comment(field.source);
       if (i == 0 && field.type.is_integer() && has_word(field.name, "size,cb"))
-        add(path, "fixed = \"sizeof\"");
+        add(path, {{"fixed", "sizeof"}});
       if (has_word(field.name, "version") && i == 0)
-        add("", "skip = \"the version that its struct must state is not known\"");
-      if (comment.says("added in version,since version")) add(path, "later_version = true");
+        add("", {{"skip", "the version that its struct must state is not known"}});
+      if (comment.says("added in version,since version")) add(path, {{"later_version", true}});
       if (field.type.kind != CKind::Pointer) continue;
-      if (comment.says(kMayBeNull)) add(path, "nullable = true");
+      if (comment.says(kMayBeNull)) add(path, {{"nullable", true}});
       const ArrayLength length = length_of_param(record.members, i);
       if (!length.text.empty() && !field.type.points_to(CKind::Char)) add(path, length.settings());
     }

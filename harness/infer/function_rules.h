@@ -7,18 +7,10 @@
 #include <string>
 #include <vector>
 
+#include "harness/infer/inferred_rule.h"
 #include "harness/infer/survey.h"
 
 namespace bindsan {
-
-struct InferredRule {
-  std::string function;
-  std::string param;     // Empty for the function as a whole.
-  std::string settings;  // In TOML.
-  std::string doubt;     // Why the reading is a cautious one.
-  // Set if this cautious rule is to be dropped when a trial shows no fault without it.
-  bool is_on_trial = false;
-};
 
 std::vector<InferredRule> infer_rules(const Survey& survey, const Declaration& function);
 

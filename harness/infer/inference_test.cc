@@ -74,6 +74,26 @@ TEST(Inference, TakesTheCautiousReadingAndSaysSo) {
   EXPECT_THAT(inferred.named("b_model_weights").result.doubt, HasSubstr("who owns it"));
 }
 
+TEST(Inference, WritesEachKeyOnceForAStructThatIsPassedTwice) {
+  const Inferred inferred(
+      "struct list { b_tensor** array; int64_t size; }; void f(list first, list second);");
+  EXPECT_EQ(inferred.f().skip_reason, "");
+  EXPECT_EQ(inferred.f().params[1].type.members[1].source, Source::Count);
+}
+
+TEST(InferredRule, BetterEvidenceRemovesTheDoubtsThatItSettles) {
+  std::vector<InferredRule> rules = {{.function = "f",
+                                      .param = "p",
+                                      .settings = {{"pointer", "fill"}, {"length", 64}},
+                                      .doubt = "its length is not stated",
+                                      .otherwise = {{{"length", 65536}}, {{"kept", "program"}}}}};
+  overrule(rules, {.function = "f", .param = "p", .settings = {{"length", "n"}}});
+  ASSERT_EQ(rules.size(), 2);
+  EXPECT_EQ(rules[0].settings, (Reading{{"pointer", "fill"}}));
+  EXPECT_EQ(rules[0].doubt, "");
+  EXPECT_THAT(rules[0].otherwise, ElementsAre(Reading{{"kept", "program"}}));
+}
+
 TEST(Inference, BelievesComments) {
   const Inferred inferred(R"(/** Release it with free().
                               *  @param bias  May be NULL. */

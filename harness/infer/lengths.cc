@@ -58,8 +58,10 @@ bool may_be_array(const CField& field) {
 
 }  // namespace
 
-std::string ArrayLength::settings() const {
-  return fmt::format("length = \"{}\"{}", text, in_bytes ? ", bytes = true" : "");
+Reading ArrayLength::settings() const {
+  Reading reading{{"length", text}};
+  if (in_bytes) reading["bytes"] = true;
+  return reading;
 }
 
 bool is_plural(const std::string& name) {

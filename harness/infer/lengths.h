@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "harness/api/declaration.h"
+#include "harness/infer/inferred_rule.h"
 
 namespace bindsan {
 
@@ -13,8 +14,7 @@ struct ArrayLength {
   bool in_bytes = false;
   bool is_stated = false;  // By an annotation or an array type, and not guessed from names.
 
-  // For a rule, in TOML.
-  std::string settings() const;
+  Reading settings() const;
 };
 
 // Of an array that the host passes or provides.

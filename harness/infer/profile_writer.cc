@@ -6,15 +6,45 @@
 #include <map>
 #include <set>
 #include <span>
-#include <tuple>
 
 namespace bindsan {
 namespace {
 
 using Place = Survey::Errors::Place;
 
+// A TOML string. Only identifiers and the ASCII of comments come here.
+std::string toml_of(const std::string& text) {
+  std::string plain = text;
+  std::erase_if(plain, [](unsigned char c) { return c < ' ' || c == 0x7f; });
+  if (plain.find_first_of("\"\\") == std::string::npos) return '"' + plain + '"';
+  if (plain.find('\'') == std::string::npos) return '\'' + plain + '\'';
+  std::string escaped;
+  for (const char c : plain)
+    escaped += c == '"' || c == '\\' ? std::string{'\\', c} : std::string{c};
+  return '"' + escaped + '"';
+}
+
+std::string toml_of(bool flag) { return fmt::to_string(flag); }
+std::string toml_of(int64_t number) { return fmt::to_string(number); }
+std::string toml_of(double number) { return fmt::format("{:#}", number); }
+
+template <typename T>
+std::string toml_of(const std::vector<T>& list) {
+  std::vector<std::string> items;
+  items.reserve(list.size());
+  for (const T& item : list) items.push_back(toml_of(item));
+  return fmt::format("[{}]", fmt::join(items, ", "));
+}
+
+std::string toml_of(const Reading& reading) {
+  std::vector<std::string> settings;
+  for (const auto& [key, value] : reading)
+    settings.push_back(key + " = " + std::visit([](const auto& v) { return toml_of(v); }, value));
+  return fmt::to_string(fmt::join(settings, ", "));
+}
+
 std::string setting(std::string_view key, const std::string& value) {
-  return value.empty() ? "" : fmt::format("{} = {:?}\n", key, value);
+  return value.empty() ? "" : fmt::format("{} = {}\n", key, toml_of(value));
 }
 
 // A type's spelling as a pattern.
@@ -25,23 +55,48 @@ std::string literal_pattern(std::string_view spelling) {
   return pattern;
 }
 
+// One for each function and parameter, in which the later of two settings wins.
+std::vector<InferredRule> combined(const std::vector<InferredRule>& rules) {
+  std::vector<InferredRule> all;
+  std::map<std::pair<std::string, std::string>, size_t> index_of;
+  for (const InferredRule& rule : rules) {
+    const auto [entry, is_new] = index_of.try_emplace({rule.function, rule.param}, all.size());
+    InferredRule& whole = is_new ? all.emplace_back(rule) : all[entry->second];
+    for (const auto& [key, value] : rule.settings) whole.settings[key] = value;
+    if (whole.doubt.empty()) whole.doubt = rule.doubt;
+    for (const Reading& other : rule.otherwise) {
+      if (std::ranges::count(whole.otherwise, other) == 0) whole.otherwise.push_back(other);
+    }
+  }
+  return all;
+}
+
+// All but its function.
+std::string write_settings(const InferredRule& rule) {
+  Reading all = rule.settings;
+  if (!rule.doubt.empty()) all["unsure"] = rule.doubt;
+  std::vector<std::string> others;
+  others.reserve(rule.otherwise.size());
+  for (const Reading& other : rule.otherwise) others.push_back(toml_of(other));
+  if (!others.empty()) all["otherwise"] = others;
+  return (rule.param.empty() ? "" : "param = " + toml_of(rule.param) + ", ") + toml_of(all);
+}
+
 // Functions that have a rule in common share a line.
 std::string write_rules(const std::vector<InferredRule>& rules) {
-  std::vector<std::pair<const InferredRule*, std::vector<std::string>>> groups;
-  std::map<std::tuple<std::string, std::string, std::string>, size_t> group_of;
-  for (const InferredRule& rule : rules) {
-    const auto [entry, is_new] =
-        group_of.try_emplace({rule.param, rule.settings, rule.doubt}, groups.size());
-    if (is_new) groups.emplace_back(&rule, std::vector<std::string>());
+  std::vector<std::pair<std::string, std::vector<std::string>>> groups;
+  std::map<std::string, size_t> group_of;
+  for (const InferredRule& rule : combined(rules)) {
+    if (rule.settings.empty() && rule.otherwise.empty()) continue;
+    const auto [entry, is_new] = group_of.try_emplace(write_settings(rule), groups.size());
+    if (is_new) groups.emplace_back(entry->first, std::vector<std::string>());
     groups[entry->second].second.push_back(rule.function);
   }
   std::string text;
-  for (const auto& [rule, functions] : groups) {
-    text += functions.size() == 1 ? fmt::format("  {{ function = {:?}, ", functions.front())
-                                  : fmt::format("  {{ function = {}, ", functions);
-    if (!rule->param.empty()) text += fmt::format("param = {:?}, ", rule->param);
-    text += rule->settings +
-            (rule->doubt.empty() ? "" : fmt::format(", unsure = {:?}", rule->doubt)) + " },\n";
+  for (const auto& [settings, functions] : groups) {
+    text += fmt::format("  {{ function = {}, {} }},\n",
+                        functions.size() == 1 ? toml_of(functions.front()) : toml_of(functions),
+                        settings);
   }
   return text;
 }

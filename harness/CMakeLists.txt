@@ -7,7 +7,7 @@ endif()
 bindsan_library(scan
   SOURCES scan/clang_types.cc scan/header_scan.cc scan/record_layout.cc scan/scan.cc
           scan/symbols.cc
-  USES bindsan_infer "${LIBCLANG}")
+  USES bindsan_code_changes bindsan_infer "${LIBCLANG}")
 
 bindsan_library(linking SOURCES scan/linking.cc USES bindsan_support)
 
@@ -22,7 +22,7 @@ bindsan_test(code_changes_test SOURCES scan/code_changes_test.cc USES bindsan_co
 bindsan_library(generator
   SOURCES generator/catalogue.cc generator/crash_traits.cc generator/draft.cc
           generator/experience.cc generator/follow_ups.cc generator/generator.cc
-          generator/mutator.cc generator/sweep.cc generator/values.cc
+          generator/mutator.cc generator/sweep.cc generator/values.cc generator/vocabulary.cc
   USES bindsan_program)
 
 bindsan_library(search_state
@@ -35,8 +35,9 @@ bindsan_library(campaign
   USES bindsan_code_changes bindsan_report bindsan_scan bindsan_search_state bindsan_triage)
 
 bindsan_library(infer
-  SOURCES infer/cues.cc infer/function_rules.cc infer/inference.cc infer/inferred_rule.cc
-          infer/lengths.cc infer/profile_writer.cc infer/survey.cc
+  SOURCES infer/cues.cc infer/function_reader.cc infer/function_rules.cc infer/handle_rules.cc
+          infer/inference.cc infer/inferred_rule.cc infer/lengths.cc infer/pointer_rules.cc
+          infer/profile_writer.cc infer/survey.cc infer/survey_errors.cc infer/value_rules.cc
   USES bindsan_generator bindsan_worker)
 
 bindsan_library(address_sanitizer SOURCES exec/address_sanitizer.cc exec/sanitizer_heap.cc)

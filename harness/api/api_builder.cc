@@ -142,10 +142,16 @@ class Builder {
   void add_error_channel() {
     const Settings& errors = profile_.errors;
     api_.errors = {.poll = function_named(errors, "poll"),
+                   .make = function_named(errors, "make"),
+                   .code = function_named(errors, "code"),
                    .clear = function_named(errors, "clear"),
                    .message = function_named(errors, "message"),
                    .release = read_memory_release(errors.find("release"), api_, {}),
                    .success = errors.integer("success")};
+    if ((api_.errors.make == kNone) != (api_.errors.code == kNone)) {
+      throw InputError("{}: a status object needs both 'make' and 'code'",
+                       errors.find(api_.errors.make != kNone ? "make" : "code")->origin);
+    }
   }
 
   int function_named(const Setting& setting) const {
@@ -186,9 +192,11 @@ class Builder {
                               .release = function_named(settings, "release"),
                               .copy = function_named(settings, "copy"),
                               .read = function_named(settings, "read"),
+                              .finish = function_named(settings, "finish"),
                               .backward = functions_named(settings, "backward"),
                               .is_tensor = settings.flag("tensor"),
                               .is_thread_bound = settings.flag("thread_bound"),
+                              .is_arena = settings.flag("arena"),
                               .is_shared = settings.flag("shared"),
                               .variants = settings.texts("variants")});
     }
@@ -243,12 +251,20 @@ class Builder {
     try {
       apply_conventions(declaration, profile_, api_, function);
       list_results(function);
+      if (settings.find("failure") != nullptr) {
+        const Kind result = function.result.type.kind;
+        if (result == Kind::Void || result == Kind::Float || result == Kind::Struct)
+          throw InputError("{}: only an integer or a pointer can say 'failure'",
+                           settings.find("failure")->origin);
+        function.failure = settings.integer("failure");
+      }
       function.leaves_memory_unset =
           settings.find("uninitialised") != nullptr
               ? settings.flag("uninitialised")
               : names_unset_memory(function.name) || only_reserves(function);
     } catch (const Unmodelled& reason) {
       function.skip_reason = reason.what();
+      function.blocker = reason.blocker();
     } catch (const InputError& error) {
       throw InputError("{} (in {})", error.what(), function.name);
     }
@@ -298,6 +314,18 @@ class Builder {
     api_.functions[index].is_service = true;
   }
 
+  static void require_constants(const Function& setup) {
+    const auto is_constant = [](const Param& param) {
+      return param.source == Source::Fixed && param.fixed.op == Expression::Op::Constant;
+    };
+    if (setup.params.size() > kMostSetupParams || !std::ranges::all_of(setup.params, is_constant)) {
+      throw InputError(
+          "the profile has {} in 'setup', so it needs a 'fixed' number or null for each parameter, "
+          "and at most {} of them",
+          setup.name, kMostSetupParams);
+    }
+  }
+
   // The functions that the executor calls on its own account.
   void check_service_functions() {
     for (const Function& function : api_.functions) {
@@ -308,18 +336,20 @@ class Builder {
         check_services(param.type);
       }
     }
-    for (const int index : api_.setup) reserve(index, "called once, before any program");
+    for (const int index : api_.setup) {
+      require_constants(api_.functions[index]);
+      reserve(index, "called once, before any program");
+    }
     const ErrorChannel& errors = api_.errors;
-    if (errors.poll != kNone) {
-      api_.functions[errors.poll].result.type =
-          error_type(declarations_[errors.poll]->signature.members.back().type);
+    for (const int reader : {errors.poll, errors.code}) {
+      if (reader == kNone) continue;
+      api_.functions[reader].result.type =
+          error_type(declarations_[reader]->signature.members.back().type);
     }
     if (errors.message != kNone) {
       api_.errors.message_takes_error = declarations_[errors.message]->signature.members.size() > 1;
     }
-    for (const int index : {errors.poll, errors.clear, errors.message, errors.release.function}) {
-      reserve(index, "part of the error channel");
-    }
+    for (const int index : errors.functions()) reserve(index, "part of the error channel");
   }
 
   void skip_unreachable_functions() {
@@ -339,6 +369,7 @@ class Builder {
     for (Function& function : api_.functions) {
       if (const Type* missing = function.is_callable() ? missing_input(function, made) : nullptr) {
         function.skip_reason = "nothing makes the " + api_.handle_name(*missing) + " that it needs";
+        function.blocker = "nothing makes a " + api_.handle_name(*missing);
       }
     }
   }

@@ -110,6 +110,11 @@ class Resolver {
         param.fixed = read_expression(settings, "fixed", place.siblings, api_);
       return param;
     }
+    if (settings.text("as") == "error" && api_.errors.make != kNone && param.name != "return") {
+      param.source = Source::Status;
+      param.type = error_type(c);
+      return param;
+    }
     if (settings.text("as") == "error") {
       param.source = Source::Error;
       param.type = error_type(param.name == "return" || c.kind != CKind::Pointer ? c : c.pointee());
@@ -156,18 +161,25 @@ class Resolver {
                        place.settings.find("pointer")->origin, place.path);
     }
     const bool is_array = layers.front() == "array" || layers.front() == "fill";
+    if (is_array && layers.size() == 1 && c.points_to_array()) {
+      Type whole = layered(c.pointee(), layers, place, flow, in_array);
+      whole.c_type = c.written;
+      whole.is_whole_array = true;
+      return whole;
+    }
+    const bool is_untyped = is_array && layers.size() == 1 &&
+                            (c.points_to(CKind::Void) || place.settings.find("dtype") != nullptr);
     Type type{.kind = is_array ? Kind::Array : Kind::Pointer,
               .size = sizeof(void*),
               .c_type = c.written,
               .nullable = layers.front() == "optional",
               .role = place.role()};
-    type.members.push_back(
-        {.type = is_array && (c.points_to(CKind::Void) || place.settings.find("dtype") != nullptr)
-                     ? untyped_element(place, type)
-                     : layered(c.pointee(), layers.subspan(1), place, flow, in_array || is_array)});
+    type.members.push_back({.type = is_untyped ? untyped_element(place, type)
+                                               : layered(c.pointee(), layers.subspan(1), place,
+                                                         flow, in_array || is_array)});
     type.lifetime = place.lifetime();
     if (is_array) {
-      type.length = place.length(flow, api_);
+      type.length = in_array ? place.item_length(api_) : place.length(flow, api_);
       type.release = read_memory_release(place.settings.find("release"), api_, place.siblings);
     }
     return type;
@@ -182,7 +194,10 @@ class Resolver {
               .max = 255};
     }
     array.dtype_param = place.sibling("dtype");
-    return {.kind = Kind::Float, .size = sizeof(double), .hints = place.settings.list("hints")};
+    return {.kind = Kind::Float,
+            .size = sizeof(double),
+            .values = place.literals<double>("values"),
+            .hints = place.settings.list("hints")};
   }
 
   // A handle type is named by its typedef, or by the struct that it points to.
@@ -245,8 +260,9 @@ class Resolver {
       type.kind = Kind::Address;
       type.release = read_memory_release(settings.find("release"), api_, place.siblings);
     } else {
-      throw Unmodelled(
-          fmt::format("no rule says what '{}' ({}) is", place.path, place.field().type.spelling));
+      const std::string& spelling = place.field().type.spelling;
+      throw Unmodelled(fmt::format("no rule says what '{}' ({}) is", place.path, spelling),
+                       "no rule says what a " + spelling + " is");
     }
     return type;
   }
@@ -255,6 +271,8 @@ class Resolver {
     const Settings& settings = place.settings;
     type.kind = Kind::Handle;
     const std::string ownership = settings.text("ownership");
+    if (ownership == "borrowed" && settings.text("release") == "unknown")
+      type.release.by = MemoryRelease::By::Unknown;
     if (ownership == "unknown") {
       type.release.by = MemoryRelease::By::Unknown;
       if (flow != Flow::ToBinding) type.kind = Kind::Address;

@@ -13,7 +13,13 @@ namespace bindsan {
 // The rules do not say enough to call a function safely. The message is the reason to skip it.
 class Unmodelled : public std::runtime_error {
  public:
-  using std::runtime_error::runtime_error;
+  // `blocker` is the reason in words that fit every function with the same need.
+  explicit Unmodelled(const std::string& reason, std::string blocker = "")
+      : std::runtime_error(reason), blocker_(std::move(blocker)) {}
+  std::string blocker() const { return blocker_.empty() ? what() : blocker_; }
+
+ private:
+  std::string blocker_;
 };
 
 // The settings of the rules that select the function as a whole.

@@ -40,6 +40,8 @@ struct CType {
   const CType& pointee() const;
   bool is_integer() const { return kind == Kind::Int || kind == Kind::Char; }
   bool points_to(Kind target) const { return kind == Kind::Pointer && pointee().kind == target; }
+  // As `uint8_t (*)[16]` does.
+  bool points_to_array() const;
 };
 
 struct CField {
@@ -55,6 +57,10 @@ struct CField {
 };
 
 inline const CType& CType::pointee() const { return members.front().type; }
+
+inline bool CType::points_to_array() const {
+  return points_to(Kind::Pointer) && pointee().members.front().value > 0;
+}
 
 struct Declaration {
   std::string name;

@@ -25,6 +25,13 @@ bool callback_needs_handle(const Type& callback) {
   return callback.members.back().type.kind == Kind::Handle && echoed_param(callback) == kNone;
 }
 
+std::vector<int64_t> setup_arguments(const Function& function) {
+  std::vector<int64_t> arguments;
+  arguments.reserve(function.params.size());
+  for (const Param& param : function.params) arguments.push_back(param.fixed.value);
+  return arguments;
+}
+
 bool names_unset_memory(std::string_view name) {
   return mentions_any(lower_case(name), {"empty", "alloc", "resize", "reserve", "uninit"});
 }

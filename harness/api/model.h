@@ -143,6 +143,7 @@ struct Type {
 
   // Arrays, strings and callbacks.
   Length length;
+  bool is_whole_array = false;  // The C type points to the array, and not to its first element.
   int dtype_param = kNone;  // The parameter that says how an untyped buffer's elements are stored.
   Lifetime lifetime;
   MemoryRelease release;
@@ -161,6 +162,7 @@ enum class Source : uint8_t {
   Output,   // The binding writes it.
   Error,    // The binding writes its error there.
   Harness,  // An allocator or a deleter.
+  Status,   // An object that the host makes for the call, and in which the binding sets its error.
 };
 
 // A parameter of a function or callback, or a field of a struct.
@@ -215,13 +217,15 @@ struct Function {
   std::optional<uint32_t> table_slot;  // A byte offset. Otherwise it is an exported symbol.
   bool is_available = false;           // Exported, or in the table.
   std::string skip_reason;             // Empty if programs may call it.
+  std::string blocker;                 // What it lacks, in words that others may share.
   bool is_service = false;             // The host calls it on its own account, and programs do not.
   bool is_aimed = true;                // Otherwise it is only called around the functions that are.
 
   std::vector<Param> params;
   Param result;
   std::optional<Expression> precondition;
-  int releases = kNone;  // The handle type that this is the release function of.
+  std::optional<int64_t> failure;  // The result that says that it has failed; zero for null.
+  int releases = kNone;            // The handle type that this is the release function of.
   Makes makes = Makes::Nothing;
   int spatial_rank = 0;              // 2 for conv2d.
   bool leaves_memory_unset = false;  // As `empty` does, by contract.
@@ -248,13 +252,15 @@ struct HandleType {
   std::string name;
   std::string prefix;  // Of its variables in programs.
   int release = kNone;
-  int copy = kNone;  // Gives a new owned handle to the same object.
-  int read = kNone;  // Reads all of the object's data.
+  int copy = kNone;    // Gives a new owned handle to the same object.
+  int read = kNone;    // Reads all of the object's data.
+  int finish = kNone;  // Consumes a builder, which is the only way to be rid of one.
   std::vector<int>
       backward;  // Each takes what the one before gave, and the last differentiates it.
   bool is_tensor = false;
   bool is_thread_bound = false;  // Never released on the finalizer thread.
-  bool is_shared = false;        // Counts references, so one value may be handed out many times.
+  bool is_arena = false;   // What lives in one is never passed along with what lives in another.
+  bool is_shared = false;  // Counts references, so one value may be handed out many times.
   // Kinds of object that share the C type but not each other's functions.
   std::vector<std::string> variants;
 };
@@ -275,9 +281,17 @@ struct CodeSet {
 };
 
 // An error comes from `poll` after every call, or in the result or parameter that has
-// Source::Error. It is a code, a string or an object, as that type says.
+// Source::Error. It is a code, a string or an object, as that type says. Or it is set in
+// the parameter that has Source::Status.
 struct ErrorChannel {
+  // Those that the host calls on its own account. Any may be kNone.
+  std::vector<int> functions() const {
+    return {poll, make, code, clear, message, release.function};
+  }
+
   int poll = kNone;
+  int make = kNone;     // Gives a status object.
+  int code = kNone;     // Reads a status object.
   int clear = kNone;    // Resets a sticky error.
   int message = kNone;  // Gives the text.
   bool message_takes_error = false;
@@ -323,6 +337,12 @@ struct Api {
 
   std::unordered_map<std::string, int> function_by_name;
 };
+
+// As many as are passed in registers.
+constexpr size_t kMostSetupParams = 6;
+
+// The constant that each parameter of a setup function is fixed at. Zero stands for null.
+std::vector<int64_t> setup_arguments(const Function& function);
 
 // Whether a function of this name makes or grows memory, and promises nothing of its content.
 bool names_unset_memory(std::string_view name);

@@ -102,6 +102,13 @@ Length Place::length(Flow flow, const Api& api) const {
   return length;
 }
 
+Length Place::item_length(const Api& api) const {
+  if (settings.find("item_length") == nullptr)
+    throw Unmodelled(fmt::format("the length of the items of '{}' is not known", path));
+  return {.from = Length::From::Expression,
+          .expression = read_expression(settings, "item_length", siblings, api)};
+}
+
 Lifetime Place::lifetime() const {
   using enum Lifetime::Until;
   const std::string text = settings.text("kept");

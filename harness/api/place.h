@@ -27,6 +27,8 @@ struct Place {
   Role role() const;
   Lifetime lifetime() const;
   Length length(Flow flow, const Api& api) const;
+  // Of each array in an array of arrays.
+  Length item_length(const Api& api) const;
   // The index of the sibling that the setting with that key names.
   int sibling(std::string_view key) const;
 

@@ -52,9 +52,8 @@ Changes changes_between(const Api& api, const std::string& library, const std::s
     if (!function.is_available && exports.contains(function.name)) changes.lost.push_back(i);
     if (!code.changed.contains(function.name)) continue;
     const bool is_added = !function.table_slot && !exports.contains(function.name);
-    const ErrorChannel& errors = api.errors;
-    if (is_added && (std::ranges::count(api.setup, i) > 0 || i == errors.poll ||
-                     i == errors.clear || i == errors.message || i == errors.release.function)) {
+    if (is_added && (std::ranges::count(api.setup, i) > 0 ||
+                     std::ranges::count(api.errors.functions(), i) > 0)) {
       throw InputError("{}: does not export {}, which every program needs", base, function.name);
     }
     changes.functions[i] = is_added ? Change::Added : Change::Changed;

@@ -36,6 +36,12 @@ Program ProgramSource::draw() {
   constexpr int kMutantsPerParent = 4;
   if (mutants_left_ == 0) {
     const int function = generator().choose_function();
+    // What it needs may take several calls, which are known to work for a neighbour.
+    if (state_.experience.functions[function].is_choosy() && random_.percent(30)) {
+      const int forerunner = mutator_.choose_forerunner(function);
+      std::optional<Program> start = forerunner == kNone ? std::nullopt : from_shelf(forerunner);
+      if (start && (start = mutator_.extend(*start, function))) return std::move(*start);
+    }
     std::optional<Program> parent = random_.percent(45) ? from_shelf(function) : std::nullopt;
     if (!parent) return generator().generate(function);
     if (random_.percent(5)) {

@@ -21,17 +21,24 @@ struct Reading {
   auto operator<=>(const Reading&) const = default;
 };
 
-// Those of the last rule that has any for the parameter.
+// Those of the last rule that has any for the parameter. One with no name is the function itself.
 std::vector<Reading> other_readings(const Profile& profile, const Function& function,
                                     const Param& param) {
   const auto rule = std::find_if(profile.rules.rbegin(), profile.rules.rend(), [&](const Rule& r) {
-    return r.settings.find("otherwise") != nullptr && r.param.matches(param.name) &&
+    return r.settings.find("otherwise") != nullptr &&
+           (param.name.empty() ? !r.selects_params() : r.param.matches(param.name)) &&
            (r.function.empty() || r.function.matches(function.name));
   });
   if (rule == profile.rules.rend()) return {};
   const std::string doubt = rule->settings.text("unsure");
   std::vector<Reading> readings;
   for (const std::string& settings : rule->settings.texts("otherwise")) {
+    if (param.name.empty()) {
+      readings.push_back(
+          {.rule = fmt::format("{{ function = {:?}, {} }},", function.name, settings),
+           .guess = fmt::format("that {} takes any arguments is a guess", function.name)});
+      continue;
+    }
     readings.push_back({.rule = fmt::format("{{ function = {:?}, param = {:?}, {} }},",
                                             function.name, param.name, settings),
                         .guess = fmt::format("the rule for '{}' of {} is a guess{}", param.name,
@@ -116,7 +123,7 @@ void turn_guesses_into_questions(const Target& target, Limits limits,
     for (const Call& call : parse_program(api, observation.program).calls) {
       const Function& function = api.functions[call.function];
       std::vector<Param> params = function.params;
-      params.push_back(function.result);
+      params.insert(params.end(), {function.result, Param()});
       for (const Param& param : params) {
         for (const Reading& reading : other_readings(profile, function, param))
           resting_on[reading].insert(&observation);

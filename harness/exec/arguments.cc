@@ -27,7 +27,8 @@ bool ArgumentWriter::write_member(const Argument& argument, const Value& value) 
   const Param& param = argument.param;
   void* place = argument.member.place;
   switch (param.source) {
-    case Source::Size:  // Written with its struct.
+    case Source::Status:  // Made once it is sure that the call takes place.
+    case Source::Size:    // Written with its struct.
     case Source::Count:
       return true;  // Zero, until its array is written.
     case Source::Fixed: {
@@ -123,7 +124,10 @@ bool ArgumentWriter::write_handle(const Argument& argument, const Type& type, in
     return false;
   }
   if (is_consumed && handle.is_live) consumed_.push_back(entry);
-  if (type.lifetime.until != Lifetime::Until::Return) handle.is_pinned = true;
+  // What is kept must not go with its parent either.
+  for (int kept = type.lifetime.until != Lifetime::Until::Return ? entry : kNone; kept != kNone;
+       kept = host_.ledger[kept].parent)
+    host_.ledger[kept].is_pinned = true;
   argument.member.entry = entry;
   store_integer(place, type.size, static_cast<int64_t>(handle.value));
   return true;
@@ -152,7 +156,6 @@ bool ArgumentWriter::write_array(const Argument& argument, const Type& type, con
   const std::optional<Block> block = argument.record.block_for(type, items.size());
   std::byte* memory = block ? lend_block(argument, type, *block, place) : nullptr;
   if (memory == nullptr) return false;
-  argument.member.count = block->count;
 
   const Dtype* dtype = argument.record.dtype_of(type);
   for (size_t i = 0; i < block->count && !items.empty(); ++i) {
@@ -164,6 +167,7 @@ bool ArgumentWriter::write_array(const Argument& argument, const Type& type, con
       return false;
     }
   }
+  argument.member.count = block->count;  // Last, since its items may be arrays too.
   return true;
 }
 

@@ -33,6 +33,17 @@ bool take(Host& host, const Type& type, const void* place, ErrorText& text) {
   return failed;
 }
 
+bool take_status(Host& host, void* status, ErrorText& text) {
+  const ErrorChannel& channel = host.api.errors;
+  const int64_t code = host.library.address<int64_t(void*)>(channel.code)(status);
+  const bool failed =
+      load_integer(&code, host.api.functions[channel.code].result.type) != channel.success;
+  if (const char* message = failed ? message_of(host, reinterpret_cast<intptr_t>(status)) : nullptr)
+    text.set(message);
+  release_memory(host, channel.release, status);
+  return failed;
+}
+
 bool poll(Host& host, ErrorText& text) {
   const int function = host.api.errors.poll;
   const int64_t error = host.library.address<int64_t()>(function)();
@@ -93,6 +104,31 @@ bool take_from(Host& host, const Type& type, const void* place, ErrorText& text)
   return true;
 }
 
+bool take_reported(Host& host, int function, Record& arguments, const void* result,
+                   ErrorText& text) {
+  const Param& returned = host.api.functions[function].result;
+  if (returned.source == Source::Error) return take_from(host, returned.type, result, text);
+  for (size_t i = 0; i < arguments.params().size(); ++i) {
+    const Param& param = arguments.params()[i];
+    if (param.source == Source::Error)
+      return take_from(host, param.type, load_pointer(arguments[i].place), text);
+    if (param.source == Source::Status)
+      return take_status(host, load_pointer(arguments[i].place), text);
+  }
+  const int poll_function = host.api.errors.poll;
+  if (poll_function == kNone) return false;
+  if (host.probes_error_thread) {
+    probe_other_thread(host, poll_function, text);
+    if (!text.view().empty()) {
+      accuse_of_sharing(host, poll_function);
+      return true;
+    }
+  }
+  const bool has_error = poll(host, text);
+  return is_stale(host, has_error, text) ? !looks_successful(host, function, arguments, result)
+                                         : has_error;
+}
+
 }  // namespace
 
 uint64_t ErrorText::site() const {
@@ -107,26 +143,17 @@ uint64_t ErrorText::site() const {
   return hash_text({letters.data(), count});
 }
 
-bool take_error(Host& host, int function, Record& arguments, const void* result, ErrorText& text) {
-  const Param& returned = host.api.functions[function].result;
-  if (returned.source == Source::Error) return take_from(host, returned.type, result, text);
+void make_status(Host& host, Record& arguments) {
   for (size_t i = 0; i < arguments.params().size(); ++i) {
-    if (const Param& param = arguments.params()[i]; param.source == Source::Error) {
-      return take_from(host, param.type, load_pointer(arguments[i].place), text);
-    }
+    if (arguments.params()[i].source == Source::Status)
+      store_pointer(arguments[i].place, host.library.address<void*()>(host.api.errors.make)());
   }
-  const int poll_function = host.api.errors.poll;
-  if (poll_function == kNone) return false;
-  if (host.probes_error_thread) {
-    probe_other_thread(host, poll_function, text);
-    if (!text.view().empty()) {
-      accuse_of_sharing(host, poll_function);
-      return true;
-    }
-  }
-  const bool has_error = poll(host, text);
-  return is_stale(host, has_error, text) ? !looks_successful(host, function, arguments, result)
-                                         : has_error;
+}
+
+bool take_error(Host& host, int function, Record& arguments, const void* result, ErrorText& text) {
+  const Function& called = host.api.functions[function];
+  return take_reported(host, function, arguments, result, text) ||
+         (called.failure && load_integer(result, called.result.type) == *called.failure);
 }
 
 }  // namespace bindsan

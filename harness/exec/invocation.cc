@@ -118,6 +118,7 @@ class Invocation {
         trace_ != nullptr && host_.compares_results &&
         std::ranges::count(host_.api.handles, call_.function, &HandleType::read) > 0;
     if (describes) host_.runtime.describe_next_tensor();
+    make_status(host_, arguments_);
     const Interception interception({.failing_allocation = call_.failing_allocation,
                                      .records_throw_stack = host_.is_diagnosing,
                                      .call = owner_});
@@ -206,9 +207,14 @@ class Invocation {
   void settle() {
     const bool succeeded = record_.outcome == Outcome::Ok;
     host_.callbacks.settle_deleters(first_loan_, succeeded);
+    // A call may hand back the very handle that it has consumed.
+    for (const int entry : writer_.consumed()) {
+      if (succeeded && function_.releases == kNone) host_.ledger[entry].is_owned = false;
+    }
     if (succeeded) reader_.read_call(arguments_, result_);
     record_.listed_handles = reader_.listed_handles();
     for (const int entry : writer_.consumed()) {
+      host_.ledger[entry].is_unfinished = false;
       if (!succeeded && !call_.misuse && function_.releases != kNone && !host_.run.is_abandoned) {
         host_.accuse(kinds::kBorrowedHandle, host_.ledger[entry].made_by,
                      "hands over a handle that {} refuses: {}", function_.name,
@@ -269,6 +275,8 @@ void invoke_and_record(Host& host, const Call& call, int subject, CallTrace* tra
     return;
   }
   run.features.push_back({.hash = hash_pair(call.function, 0), .call = index});
+  if (record.listed_handles > 0)
+    run.features.push_back({.hash = hash_pair(call.function, 1), .call = index});
   for (const uint64_t name : Runtime::operators()) {
     run.features.push_back(
         {.is_operator = true, .hash = hash_pair(call.function, name), .call = index});
@@ -312,6 +320,9 @@ void release_all(Host& host, int first_entry, int first_loan) {
   for (int entry = 0;
        !host.has_lost_gpu && (entry = host.ledger.next_to_release(first_entry)) != kNone;) {
     release_handle(host, entry);
+  }
+  for (int entry = first_entry; entry < host.ledger.size(); ++entry) {
+    if (host.ledger[entry].is_unfinished) host.run.is_leak_excused = true;
   }
   host.finalizer.settle();
   host.callbacks.retire(first_loan);

@@ -17,7 +17,8 @@ class Ledger {
     int parent = kNone;   // The entry that must outlive this one.
     bool is_owned = false;
     bool is_live = true;
-    bool is_pinned = false;  // The binding keeps it, so it is released last.
+    bool is_pinned = false;      // The binding keeps it, so it is released last.
+    bool is_unfinished = false;  // A builder, which no call has consumed.
   };
 
   // Forgets the entries from `first` on.

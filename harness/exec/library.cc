@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstring>
@@ -86,7 +87,14 @@ Library::Library(const Api& api, const std::string& path) : entries_(api.functio
     if (function.is_callable())
       prepare(entries_[i].signature, function.params, function.result.type);
   }
-  for (const int function : api.setup) address<void()>(function)();
+  for (const int function : api.setup) {
+    // Registers that it has no parameter for do no harm.
+    const std::vector<int64_t> given = setup_arguments(api.functions[function]);
+    std::array<int64_t, kMostSetupParams> all{};
+    std::ranges::copy(given, all.begin());
+    address<void(int64_t, int64_t, int64_t, int64_t, int64_t, int64_t)>(function)(
+        all[0], all[1], all[2], all[3], all[4], all[5]);
+  }
   read_codes(api);
 }
 

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <utility>
 
 #include "harness/exec/interception.h"
@@ -19,6 +20,7 @@ thread_local RefusalTrap* innermost = nullptr;
 // A bare integer, with no text to be had for it, may be any result.
 bool reports_errors(const Api& api, const Function& function) {
   const auto is_error = [&](const Param& param) {
+    if (param.source == Source::Status) return true;
     return param.source == Source::Error &&
            (param.type.kind != Kind::Int || api.errors.message != kNone);
   };
@@ -58,6 +60,11 @@ bool RefusalTrap::is_chosen_by(const Frame& caller) const {
                        {"/libstdc++", "/libc++", "/libgcc_s", "/libc.so", "/libgomp", "/libomp"});
 }
 
+bool RefusalTrap::is_sounding() {
+  return innermost != nullptr && innermost->printed_before_ >= 0 &&
+         lseek(STDERR_FILENO, 0, SEEK_CUR) > innermost->printed_before_;
+}
+
 void RefusalTrap::spring(void* return_address, const char* assertion) {
   RefusalTrap* trap = innermost;
   if (trap == nullptr || trap->printed_before_ < 0) return;
@@ -89,6 +96,8 @@ void RefusalTrap::spring(void* return_address, const char* assertion) {
 // NOLINTBEGIN(misc-use-internal-linkage)
 void observed_exit(int status) asm("exit");
 void observed_abort() asm("abort");
+pid_t observed_fork() asm("fork");
+[[gnu::weak]] pid_t sanitizers_fork() asm("__interceptor_fork");
 void observed_assert(const char* condition, const char* file, unsigned line,
                      const char* function) asm("__assert_fail");
 // NOLINTEND(misc-use-internal-linkage)
@@ -96,6 +105,15 @@ void observed_assert(const char* condition, const char* file, unsigned line,
 void observed_exit(int status) {
   bindsan::RefusalTrap::spring(__builtin_return_address(0), nullptr);
   bindsan::real<void(int)>("exit")(status);
+}
+
+// Between its message and its abort, a library may start a debugger to print its stack.
+pid_t observed_fork() {
+  if (bindsan::RefusalTrap::is_sounding()) {
+    errno = EAGAIN;
+    return -1;
+  }
+  return sanitizers_fork != nullptr ? sanitizers_fork() : bindsan::real<pid_t()>("fork")();
 }
 
 void observed_abort() {

@@ -37,6 +37,9 @@ class RefusalTrap {
   // For a function that is about to end the process. Returns only if that is no refusal.
   static void spring(void* return_address, const char* assertion);
 
+  // Whether the running call has printed something that may be its refusal.
+  static bool is_sounding();
+
  private:
   bool is_chosen_by(const Frame& caller) const;
 

@@ -230,12 +230,17 @@ int ResultReader::read_handle(const Output& output, const Type& type, uint64_t v
     return kNone;
   }
   if (trace_ != nullptr) ++trace_->handles;
-  const int entry =
-      host_.ledger.add({.value = value,
-                        .handle = type.handle,
-                        .made_by = function_,
-                        .parent = type.parent >= 0 ? output.record[type.parent].entry : kNone,
-                        .is_owned = is_owned});
+  if (type.release.by == MemoryRelease::By::Unknown) host_.run.is_leak_excused = true;
+  int parent = type.parent >= 0 ? output.record[type.parent].entry : kNone;
+  // What a builder becomes belongs where the builder did.
+  if (parent != kNone && output.record.params()[type.parent].type.ownership == Ownership::Owned)
+    parent = host_.ledger[parent].parent;
+  const int entry = host_.ledger.add({.value = value,
+                                      .handle = type.handle,
+                                      .made_by = function_,
+                                      .parent = parent,
+                                      .is_owned = is_owned,
+                                      .is_unfinished = handle.finish != kNone});
   if (results_.first_handle == kNone) results_.first_handle = entry;
   return entry;
 }

@@ -30,6 +30,8 @@ Catalogue::Catalogue(const Api& api) : handles(api.handles.size()) {
     bool needs_handle = false;
     for_each_handle_input(function, [&](const Type& type) {
       add_once(handles[type.handle].users, index);
+      if (type.ownership == Ownership::Borrowed && function.handle_results().empty())
+        add_once(handles[type.handle].setters, index);
       needs_handle = needs_handle || !type.nullable;
     });
     for (const HandleResult& result : function.handle_results()) {

@@ -12,6 +12,7 @@ struct Catalogue {
     std::vector<int> makers;
     std::vector<int> simple_makers;  // Those that need no handle.
     std::vector<int> users;          // Not the release function.
+    std::vector<int> setters;        // Users that give and consume no handle.
     // By the profile's word.
     std::vector<int> tensor_makers;
     std::vector<int> view_makers;

@@ -16,6 +16,11 @@ bool Draft::add(Call call) {
       if (result != kNone) likenesses_[result] = likeness;
     }
   }
+  const std::vector<Param>& params = api_.functions[call.function].params;
+  for (size_t i = 0; i < params.size(); ++i) {
+    if (params[i].type.role == Role::ElementCount && !params[i].type.hints.empty())
+      latest_count_ = call.args[i].integer;
+  }
   program_.calls.push_back(std::move(call));
   return true;
 }

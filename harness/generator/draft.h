@@ -29,6 +29,9 @@ class Draft {
   // The same for the results of a call that could come next.
   Theme likeness_of(const Call& call) const;
 
+  // The latest number of elements that a call was told, or zero. Labels must be as many as rows.
+  int64_t latest_count() const { return latest_count_; }
+
   Program finish();
 
  private:
@@ -36,6 +39,7 @@ class Draft {
   Program program_;
   Scope scope_;
   int next_variable_;
+  int64_t latest_count_ = 0;
   List<Theme> likenesses_;
 };
 

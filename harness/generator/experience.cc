@@ -40,8 +40,11 @@ void Experience::add_favourite(int function) {
 void Experience::note_run(const Program& program, const Run& run, size_t function_count) {
   // A call that fails may not have got as far as the bug.
   for (size_t i = 0; i < program.calls.size(); ++i) {
-    if (run.calls[i].outcome == Outcome::Ok)
-      functions[program.calls[i].function].crash_traits.note_return(program.calls[i]);
+    if (run.calls[i].outcome != Outcome::Ok) continue;
+    const Call& call = program.calls[i];
+    functions[call.function].crash_traits.note_return(call);
+    if (!functions[call.function].is_choosy()) continue;
+    for (const Value& argument : call.args) vocabulary.note_accepted(call.function, argument.text);
   }
   for (const CallRecord& call : run.calls) {
     if (call.outcome == Outcome::Skipped) continue;
@@ -59,6 +62,7 @@ void Experience::note_run(const Program& program, const Run& run, size_t functio
     }
   }
   const CallError& error = run.latest_error;
+  if (error.function != kNone) vocabulary.note_error(error.text.view());
   if (error.function == kNone || functions[error.function].successes > 0) return;
   FunctionExperience& failed = functions[error.function];
   if (failed.error_votes <= 0) failed.commonest_error = error;

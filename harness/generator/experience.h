@@ -9,6 +9,7 @@
 
 #include "harness/exec/run.h"
 #include "harness/generator/crash_traits.h"
+#include "harness/generator/vocabulary.h"
 
 namespace bindsan {
 
@@ -63,6 +64,7 @@ struct Experience {
   std::atomic<uint64_t> programs;
   std::atomic<uint64_t> failing_allocations_rest_until;
   std::array<FunctionExperience, kMostFunctions> functions;
+  Vocabulary vocabulary;
   std::atomic<size_t> favourite_count;
   std::array<int, kMostFunctions> favourites;
 

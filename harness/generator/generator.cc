@@ -112,6 +112,7 @@ bool Generator::add_call(Context context, int function, const Wishes& wishes) {
   context.theme = wishes.theme ? *wishes.theme : theme_for(function);
   if (context.depth > 0) context.theme.conversion = 0;
   context.subject = wishes.subject;
+  context.function = function;
   Call call{.function = function,
             .args = record(context, api_.functions[function].params, &wishes)};
   context.draft.name_results(
@@ -185,8 +186,38 @@ Value Generator::value(Context& context, const Type& type, std::optional<size_t>
       returned.nullable = false;
       return Value::of_list(captures ? List<Value>{value(context, returned)} : List<Value>());
     }
-    default:
-      return values_.scalar(type, theme);
+    default: {
+      std::optional<Value> known = type.values.empty() ? known_value(context, type) : std::nullopt;
+      return known ? std::move(*known) : values_.scalar(type, theme);
+    }
+  }
+}
+
+std::optional<Value> Generator::known_value(const Context& context, const Type& type) {
+  if (type.kind == Kind::String) {
+    const Vocabulary& vocabulary = experience_.vocabulary;
+    std::string word =
+        context.function == kNone ? "" : vocabulary.accepted_by(context.function, random_);
+    if (!word.empty() && random_.percent(50)) return Value::of_text(std::move(word));
+    word = vocabulary.quoted_in_errors(random_);
+    if (!word.empty() && random_.percent(type.hints.empty() ? 35 : 5))
+      return Value::of_text(std::move(word));
+  }
+  if (type.kind != Kind::Int || type.role != Role::ElementCount || context.theme.is_exact)
+    return std::nullopt;
+  const int64_t count = context.draft.latest_count();
+  return count > 0 && count >= type.min && count <= type.max && random_.percent(60)
+             ? std::optional(Value::of_int(count))
+             : std::nullopt;
+}
+
+void Generator::fill_builder(Context& context, int variable) {
+  const int handle = context.draft.scope().variables()[variable].handle;
+  const std::vector<int>& setters = catalogue_.handles[handle].setters;
+  while (!setters.empty() && context.depth + 1 < kDeepestMaker && random_.percent(50)) {
+    const int setter = random_.pick(setters);
+    if (!experience_.is_resting(setter))
+      add_call({.draft = context.draft, .depth = context.depth + 1}, setter, {.subject = variable});
   }
 }
 
@@ -213,10 +244,12 @@ int Generator::handle(Context& context, const Type& type) {
   int variable = kNone;
   if (context.subject != kNone && context.draft.scope().fits(context.subject, type)) {
     variable = std::exchange(context.subject, kNone);
-  } else if (!context.form && type.ownership == Ownership::Borrowed) {
+  } else if (!context.form &&
+             (type.ownership == Ownership::Borrowed || api_.handles[type.handle].finish != kNone)) {
     const List<int> live = context.draft.variables_that_fit(type);
     const size_t tensor_reuse = context.has_tensor ? 20 : 50;
-    if (!live.empty() && random_.percent(is_tensor ? tensor_reuse : 70))
+    const size_t other_reuse = api_.handles[type.handle].is_arena ? 97 : 70;
+    if (!live.empty() && random_.percent(is_tensor ? tensor_reuse : other_reuse))
       variable = random_.pick(live);
   }
 
@@ -227,7 +260,11 @@ int Generator::handle(Context& context, const Type& type) {
     wishes.theme->wildness = 0;
     wishes.theme->is_exact = false;
     if (random_.percent(85)) variable = make_with(context, lists.simple_makers, type, wishes);
-    return variable != kNone ? variable : make_with(context, lists.makers, type, wishes);
+    if (variable == kNone) variable = make_with(context, lists.makers, type, wishes);
+    if (variable != kNone && api_.handles[type.handle].finish == context.function &&
+        context.function != kNone)
+      fill_builder(context, variable);
+    return variable;
   }
   take_after(context, variable, is_tensor);
   return variable;

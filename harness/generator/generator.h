@@ -53,12 +53,17 @@ class Generator {
     bool has_tensor = false;  // The theme now describes an earlier argument.
     std::optional<TensorForm> form;
     bool has_failed = false;
+    int function = kNone;
   };
 
   Theme theme_for(int function);
   bool add_call(Context context, int function, const Wishes& wishes);
   List<Value> record(Context& context, const std::vector<Param>& params, const Wishes* wishes);
   Value value(Context& context, const Type& type, std::optional<size_t> length = {});
+  // A string or a size that is likely to get through, from experience or from earlier calls.
+  std::optional<Value> known_value(const Context& context, const Type& type);
+  // Calls a few setters on a builder that has just been made.
+  void fill_builder(Context& context, int variable);
   Value array(Context& context, const Type& type, std::optional<size_t> length);
   int handle(Context& context, const Type& type);
   // Makes the rest of the call agree with a handle that exists already.

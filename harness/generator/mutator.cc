@@ -184,6 +184,25 @@ Program Mutator::change_everywhere(Program program) {
   return program;
 }
 
+int Mutator::choose_forerunner(int function) {
+  List<int> needed;
+  for_each_handle_input(api_.functions[function],
+                        [&](const Type& type) { needed.push_back(type.handle); });
+  if (needed.empty()) return kNone;
+  const Catalogue::ForHandle& lists = generator_.catalogue().handles[random_.pick(needed)];
+  const std::vector<int>& candidates = random_.percent(30) ? lists.makers : lists.users;
+  return candidates.empty() ? kNone : random_.pick(candidates);
+}
+
+std::optional<Program> Mutator::extend(const Program& program, int function) {
+  Draft draft(api_, variable_count(program));
+  for (const Call& call : program.calls) copy_call(draft, call);
+  List<int> live = draft.live_variables();
+  std::ranges::reverse(live);
+  const auto is_used = [&](int variable) { return generator_.add_use(draft, variable, function); };
+  return std::ranges::any_of(live, is_used) ? std::optional(draft.finish()) : std::nullopt;
+}
+
 Program Mutator::cross(const Program& first, const Program& second) {
   const int offset = variable_count(first);
   Draft draft(api_, offset + variable_count(second));

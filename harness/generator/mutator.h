@@ -24,6 +24,10 @@ class Mutator {
   Program mutate(const Program& program);
   // `second` comes after some of `first`, and takes handles from it.
   Program cross(const Program& first, const Program& second);
+  // A call of `function` after `program`, on a handle that it leaves. Nothing if none fits.
+  std::optional<Program> extend(const Program& program, int function);
+  // One that makes or uses a type of handle that `function` needs, or kNone.
+  int choose_forerunner(int function);
 
  private:
   Program mutate_once(const Program& program);

@@ -14,7 +14,4 @@ namespace bindsan {
 
 std::vector<InferredRule> infer_rules(const Survey& survey, const Declaration& function);
 
-// The dtype that an enumerator stands for, or nothing.
-std::string dtype_named(const std::string& enumerator);
-
 }  // namespace bindsan

@@ -1,6 +1,7 @@
 #include "harness/infer/inference.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "harness/generator/generator.h"
 #include "harness/infer/profile_writer.h"
@@ -9,15 +10,17 @@
 namespace bindsan {
 namespace {
 
+enum class Verdict : uint8_t { Confirmed, Refuted, Untried };
+
 // Runs a few programs under a draft of the profile, to see whether a guess in it does harm.
 class Trial {
  public:
   explicit Trial(const Target& target)
       : prepared_(target), worker_(prepared_), generator_(prepared_.api(), *experience_, random_) {}
 
-  // Whether the function has given handles twice in a row, which were then released in both orders
-  // with those of its arguments, and nothing went wrong.
-  bool confirms_ownership(const std::string& name) {
+  // Confirmed if the function has given handles twice in a row, which were then released in both
+  // orders with those of its arguments, and nothing went wrong.
+  Verdict try_ownership(const std::string& name) {
     constexpr int kAttempts = 12;
     constexpr int kEnoughSuccesses = 2;
     const int function = prepared_.api().find_function(name);
@@ -36,13 +39,16 @@ class Trial {
       }
       const Execution execution =
           worker_.run(draft.finish(), {.diagnoses = true, .leak_rounds = 1});
-      if (execution.is_fatal ||
-          (execution.fault && execution.fault->kind != kinds::kExceptionEscape))
-        return false;
+      const bool is_faulty = execution.is_fatal ||
+                             (execution.fault && execution.fault->kind != kinds::kExceptionEscape);
+      // A crash on the way to the call says nothing about it.
+      const bool is_early = execution.fault && execution.fault->call != kNone &&
+                            std::cmp_less(execution.fault->call + 1, last);
+      if (is_faulty && !is_early) return Verdict::Refuted;
       if (!execution.fault && last < execution.trace.size() && execution.trace[last].handles > 0)
         ++successes;
     }
-    return successes == kEnoughSuccesses;
+    return successes == kEnoughSuccesses ? Verdict::Confirmed : Verdict::Untried;
   }
 
   bool confirms_release(int handle) {
@@ -51,8 +57,9 @@ class Trial {
     const std::vector<int>& makers =
         lists.simple_makers.empty() ? lists.makers : lists.simple_makers;
     return std::any_of(
-        makers.begin(), makers.begin() + std::min(makers.size(), kMakersTried),
-        [&](int maker) { return confirms_ownership(prepared_.api().functions[maker].name); });
+        makers.begin(), makers.begin() + std::min(makers.size(), kMakersTried), [&](int maker) {
+          return try_ownership(prepared_.api().functions[maker].name) == Verdict::Confirmed;
+        });
   }
 
  private:
@@ -111,9 +118,18 @@ class Inference {
     std::vector<InferredRule> bold = rules_;
     if (std::erase_if(bold, [](const InferredRule& rule) { return rule.is_on_trial; }) == 0) return;
     Trial trial = trial_with(bold);
-    std::erase_if(rules_, [&](const InferredRule& rule) {
-      return rule.is_on_trial && trial.confirms_ownership(rule.function);
-    });
+    for (InferredRule& rule : rules_) {
+      if (!rule.is_on_trial) continue;
+      const Verdict verdict = trial.try_ownership(rule.function);
+      if (verdict == Verdict::Confirmed) {
+        rule = {.function = rule.function, .param = rule.param, .certainty = Certainty::Tried};
+      } else if (verdict == Verdict::Untried &&
+                 !has_word(rule.function, "get,find,lookup,default,current")) {
+        // A search gets further than a trial does, and a crash is then only a question.
+        rule.otherwise = {std::exchange(rule.settings, {})};
+        rule.doubt = "who owns it is not known, so it is taken to be the caller's";
+      }
+    }
   }
 
   Target target_;

@@ -69,7 +69,7 @@ TEST(Inference, TakesTheCautiousReadingAndSaysSo) {
   EXPECT_EQ(inferred.named("b_model_add").params[1].type.lifetime.until,
             Lifetime::Until::ProgramEnd);
   EXPECT_EQ(inferred.named("b_from").params[0].type.lifetime.until, Lifetime::Until::ProgramEnd);
-  EXPECT_EQ(inferred.named("b_shape").params[1].type.length.constant(), 64);
+  EXPECT_EQ(inferred.named("b_shape").params[1].type.length.constant(), 1024);
   EXPECT_THAT(inferred.f().result.doubt, HasSubstr("who frees it"));
   EXPECT_THAT(inferred.named("b_model_weights").result.doubt, HasSubstr("who owns it"));
 }

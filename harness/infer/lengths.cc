@@ -5,55 +5,170 @@
 #include <algorithm>
 
 #include "harness/api/model.h"
-#include "harness/infer/cues.h"
+#include "harness/support/text.h"
 
 namespace bindsan {
 namespace {
 
 using CKind = CType::Kind;
+using Fields = std::vector<CField>;
 
-bool is_count_name(const std::string& name) {
-  const std::vector<std::string> words = words_of(name);
-  const bool counts_plural =
-      words.size() == 1 && name.starts_with('n') && name.ends_with('s');  // ntensors
-  return counts_plural || name.ends_with("length") ||
-         has_word(
-             name,
-             "count,len,length,size,sz,num,n,rank,ndim,ndims,capacity,cap,max,bytes,nbytes,numel");
+constexpr std::string_view kCountWords =
+    "count,len,length,size,sz,num,n,rank,ndim,ndims,capacity,cap,max,bytes,nbytes,numel,nnz";
+
+bool is_plain_integer(const CField& field) {
+  return field.name != "return" && field.type.kind == CKind::Int && field.type.members.empty();
 }
 
-bool is_count(const CField& field) {
-  return field.name != "return" && field.type.kind == CKind::Int && field.type.members.empty() &&
-         is_count_name(field.name);
+std::string singular(std::string word) {
+  if (word.size() > 1 && word.ends_with('s')) word.pop_back();
+  return word;
 }
 
-// "numDims" and "dims_len" belong to "dims".
-bool is_named_for(const CField& count, const CField& array) {
-  const std::string stem = words_of(array.name).front();
-  return has_word(count.name, stem) || count.name == "n" + stem;
+// What a count is of: "numDims", "dims_len" and "ndims" all give "dim".
+std::vector<std::string> counted_things(const std::string& name) {
+  std::vector<std::string> words = words_of(name);
+  if (words.front().starts_with('n') && !has_word(name, "num,n,count,len,length,size"))
+    words.front().erase(0, 1);
+  std::erase_if(
+      words, [](const std::string& word) { return word.empty() || has_word(word, kCountWords); });
+  std::ranges::transform(words, words.begin(), singular);
+  return words;
+}
+
+// How many of the array's first words the count has.
+size_t kinship(const CField& count, const CField& array) {
+  if (!is_plain_integer(count) || (!is_count(count) && !count.name.starts_with('n'))) return 0;
+  const std::vector<std::string> things = counted_things(count.name);
+  const std::vector<std::string> words = words_of(array.name);
+  return std::ranges::find_if(words,
+                              [&](const std::string& word) {
+                                return std::ranges::count(things, singular(word)) == 0;
+                              }) -
+         words.begin();
 }
 
 // "kernel_size" and "num_groups" say something of their own.
 bool is_anonymous(const CField& count) {
-  return std::ranges::all_of(words_of(count.name), [](const std::string& word) {
-    return is_count_name(word) ||
-           has_word(word, "byte,in,of,elements,items,dim,dims,axis,buf,buffer,data");
-  });
+  return is_count(count) &&
+         std::ranges::all_of(
+             words_of(count.name),
+             [](const std::string& word) {
+               return is_count_name(word) ||
+                      has_word(
+                          word,
+                          "byte,in,of,element,elements,items,values,dim,dims,axis,buf,buffer,data");
+             }) &&
+         !counts_rows(count) && !counts_columns(count);
 }
 
-ArrayLength counted_by(const CField& count, const CField& array) {
+ArrayLength counted_by(const CField& count, const CField& array,
+                       Certainty certainty = Certainty::Named) {
   const bool in_bytes = has_word(count.name, "byte,bytes,nbytes");
   // A count of elements says nothing about the size of an untyped buffer.
-  if (array.type.points_to(CKind::Void) && !in_bytes &&
-      !has_word(count.name, "size,sz,len,length,cap,capacity"))
-    return {};
-  return {.text = count.name, .in_bytes = in_bytes};
+  const bool in_elements = array.type.points_to(CKind::Void) && !in_bytes &&
+                           !has_word(count.name, "size,sz,len,length,cap,capacity");
+  return {
+      .text = count.name, .in_bytes = in_bytes, .in_elements = in_elements, .certainty = certainty};
 }
 
 bool may_be_array(const CField& field) {
   return field.type.kind == CKind::Pointer && !field.type.points_to(CKind::Function) &&
          (!field.type.points_to(CKind::Record) || !field.type.pointee().members.empty()) &&
          field.type.names.empty();
+}
+
+ArrayLength declared_length(const Fields& fields, const CField& array) {
+  if (const std::string name = array.annotated_length(); index_by_name(fields, name) != kNone) {
+    return {.text = name,
+            .in_bytes = array.source.find("_bytes_") != std::string::npos,
+            .is_declared = true,
+            .certainty = Certainty::Stated};
+  }
+  const CType& whole = array.type.points_to_array() ? array.type.pointee() : array.type;
+  const int64_t declared = whole.members.front().value;
+  return declared > 0 ? ArrayLength{.text = std::to_string(declared),
+                                    .is_declared = true,
+                                    .certainty = Certainty::Stated}
+                      : ArrayLength();
+}
+
+ArrayLength length_by_name(const Fields& fields, const CField& array) {
+  const auto named =
+      std::ranges::max_element(fields, {}, [&](const CField& f) { return kinship(f, array); });
+  return kinship(*named, array) > 0 ? counted_by(*named, array) : ArrayLength();
+}
+
+// "An array of length `count`", or for the count, "the number of elements in `values`".
+ArrayLength length_in_comment(const Fields& fields, const CField& array, const Prose& comment) {
+  const Prose about = comment.about(array.name);
+  for (const CField& count : fields) {
+    // A sentence about a list of pointers goes on to the size of what they point to.
+    const bool is_of_storage = array.type.points_to(CKind::Pointer) &&
+                               std::ranges::any_of(fields, [&](const CField& other) {
+                                 return other.type.kind == CKind::Pointer &&
+                                        !other.type.points_to(CKind::Pointer) &&
+                                        about.names(other.name) && kinship(count, other) > 0;
+                               });
+    if (!is_plain_integer(count) || is_of_storage) continue;
+    const bool is_factor = about.says(fmt::format("{0}*,{0} *,{0}-1)*", lower_case(count.name)));
+    if (is_factor) {
+      constexpr int kLargestOtherFactor = 64;
+      return {.text = fmt::format("{} * {}", count.name, kLargestOtherFactor),
+              .in_elements = true,
+              .certainty = Certainty::Guessed};
+    }
+    const Prose entry = comment.entry_for(count.name);
+    if (about.says_before("length,lengths,size,at least,array of,array with,buffer of,room for",
+                          count.name) ||
+        (is_count(count) &&
+         entry.says_before("length of,size of,elements in,entries in,items in", array.name)))
+      return counted_by(count, array, Certainty::Stated);
+  }
+  return {};
+}
+
+// Of a dense matrix, or of the values and indices of a sparse one.
+ArrayLength length_of_matrix(const Fields& fields, const CField& array) {
+  if (!array.type.pointee().is_const || array.type.points_to(CKind::Pointer) ||
+      array.type.points_to(CKind::Char))
+    return {};
+  if (std::ranges::any_of(fields, holds_sparse_offsets)) {
+    const auto stored = std::ranges::find_if(fields, [](const CField& f) {
+      return is_plain_integer(f) && has_word(f.name, "nnz,nelem,elem,elements,nonzero,nonzeros");
+    });
+    return stored != fields.end() ? counted_by(*stored, array) : ArrayLength();
+  }
+  const auto rows = std::ranges::find_if(fields, counts_rows);
+  const auto columns = std::ranges::find_if(fields, counts_columns);
+  if (columns == fields.end()) return {};
+  return {.text = rows == fields.end() ? columns->name : rows->name + " * " + columns->name,
+          .in_elements = true};
+}
+
+ArrayLength length_by_position(const Fields& fields, size_t index) {
+  const CField& array = fields[index];
+  // Several arrays in a row may share the count that follows them.
+  size_t next = index + 1;
+  while (next < fields.size() && is_plural(array.name) && may_be_array(fields[next]) &&
+         is_plural(fields[next].name))
+    ++next;
+  if (next < fields.size() && is_anonymous(fields[next])) return counted_by(fields[next], array);
+  // One that comes before, unless it belongs to the array before that.
+  const bool is_list = is_plural(array.name) || (array.type.points_to(CKind::Pointer) &&
+                                                 array.type.pointee().points_to(CKind::Char));
+  if (index > 0 && is_anonymous(fields[index - 1]) && is_list &&
+      (index == 1 || !may_be_array(fields[index - 2])))
+    return counted_by(fields[index - 1], array);
+  const auto rank = std::ranges::find_if(fields, [](const CField& f) {
+    return is_count(f) && (has_word(f.name, "rank,ndim,ndims") ||
+                           (has_word(f.name, "n,num") && has_word(f.name, "dims")));
+  });
+  const bool has_extents = array.type.points_to(CKind::Int) && array.type.pointee().is_const &&
+                           rank + 1 == fields.begin() + index;
+  return rank != fields.end() && (has_extents || has_word(array.name, "shape,sizes,dims,strides"))
+             ? counted_by(*rank, array)
+             : ArrayLength();
 }
 
 }  // namespace
@@ -64,40 +179,53 @@ Reading ArrayLength::settings() const {
   return reading;
 }
 
+bool is_count_name(const std::string& name) {
+  const std::string first = words_of(name).front();
+  const bool counts_plural =
+      first.starts_with('n') && first.ends_with('s') && first != "names";  // ntensors
+  return counts_plural || name.ends_with("length") || name.ends_with("num") ||
+         has_word(name, kCountWords);
+}
+
+bool is_count(const CField& field) { return is_plain_integer(field) && is_count_name(field.name); }
+
+bool counts_rows(const CField& field) {
+  return is_plain_integer(field) &&
+         (has_word(field.name, "rows,nrow,nrows") ||
+          (ends_with_word(field.name, "row") && has_word(field.name, "num,count")));
+}
+
+bool counts_columns(const CField& field) {
+  return is_plain_integer(field) && !has_word(field.name, "ptr") &&
+         (has_word(field.name, "cols,columns,ncol,ncols") ||
+          (has_word(field.name, "col,column") && has_word(field.name, "num,count")));
+}
+
+bool holds_sparse_offsets(const CField& field) {
+  return field.type.kind == CKind::Pointer && field.type.pointee().is_const &&
+         (has_word(field.name, "indptr,rowptr,colptr") ||
+          (has_word(field.name, "row,col") && has_word(field.name, "ptr,offsets")));
+}
+
 bool is_plural(const std::string& name) {
   return (name.ends_with('s') &&
-          !ends_with_word(name, "nbytes,bytes,status,ndims,loss,axis,bias,success")) ||
+          !ends_with_word(name, "nbytes,bytes,status,ndims,loss,axis,bias,success,pos")) ||
          has_word(name, "shape,data,buf,buffer,array,list");
 }
 
-ArrayLength length_of_param(const std::vector<CField>& fields, size_t index) {
+ArrayLength length_of_param(const Fields& fields, size_t index, const Prose& comment) {
   const CField& array = fields[index];
-  if (const std::string name = array.annotated_length(); index_by_name(fields, name) != kNone) {
-    return {.text = name,
-            .in_bytes = array.source.find("_bytes_") != std::string::npos,
-            .is_stated = true};
-  }
-  if (const int64_t declared = array.type.members.front().value; declared > 0) {
-    return {.text = std::to_string(declared), .is_stated = true};
-  }
-  if (array.source.find("_Outptr_") != std::string::npos) return {};
-
-  const auto named = std::ranges::find_if(
-      fields, [&](const CField& f) { return is_count(f) && is_named_for(f, array); });
-  if (named != fields.end()) return counted_by(*named, array);
-  if (index + 1 < fields.size() && is_count(fields[index + 1]) && is_anonymous(fields[index + 1])) {
-    return counted_by(fields[index + 1], array);
-  }
-  // One that comes before, unless it belongs to the array before that.
-  if (index > 0 && is_count(fields[index - 1]) && is_anonymous(fields[index - 1]) &&
-      is_plural(array.name) && (index == 1 || !may_be_array(fields[index - 2]))) {
-    return counted_by(fields[index - 1], array);
-  }
-  const auto rank = std::ranges::find_if(
-      fields, [](const CField& f) { return is_count(f) && has_word(f.name, "rank,ndim,ndims"); });
-  return rank != fields.end() && has_word(array.name, "shape,sizes,dims,strides")
-             ? counted_by(*rank, array)
-             : ArrayLength();
+  ArrayLength length = declared_length(fields, array);
+  if (!length.text.empty() || array.source.find("_Outptr_") != std::string::npos) return length;
+  // `out_len` is one count, and not an array that another count measures.
+  const bool is_count_output = array.type.points_to(CKind::Int) && !array.type.pointee().is_const &&
+                               is_count_name(array.name) &&
+                               !has_word(array.name, "lengths,lens,sizes,dims");
+  if (is_count_output) return length;
+  length = length_by_name(fields, array);
+  if (length.text.empty()) length = length_in_comment(fields, array, comment);
+  if (length.text.empty()) length = length_of_matrix(fields, array);
+  return length.text.empty() ? length_by_position(fields, index) : length;
 }
 
 ArrayLength length_of_received(const std::vector<CField>& fields, size_t index) {
@@ -113,7 +241,8 @@ ArrayLength length_of_received(const std::vector<CField>& fields, size_t index) 
     if (count != nullptr) return {};
     count = &field;
   }
-  return count != nullptr ? counted_by(*count, {.type = type}) : ArrayLength();
+  const ArrayLength length = count != nullptr ? counted_by(*count, {.type = type}) : ArrayLength();
+  return length.in_elements ? ArrayLength() : length;
 }
 
 }  // namespace bindsan

@@ -26,7 +26,7 @@ std::string toml_of(const std::string& text) {
 
 std::string toml_of(bool flag) { return fmt::to_string(flag); }
 std::string toml_of(int64_t number) { return fmt::to_string(number); }
-std::string toml_of(double number) { return fmt::format("{:#}", number); }
+std::string toml_of(double number) { return fmt::format("{:e}", number); }
 
 template <typename T>
 std::string toml_of(const std::vector<T>& list) {
@@ -102,6 +102,9 @@ std::string write_rules(const std::vector<InferredRule>& rules) {
 }
 
 std::string write_error_rule(const Survey::Errors& errors) {
+  if (errors.place == Place::Status)
+    return fmt::format("  {{ type = {}, as = \"error\" }},\n",
+                       toml_of(literal_pattern(errors.type)));
   if (errors.place != Place::Result && errors.place != Place::Param) return "";
   return fmt::format("  {{ param = \"{}\", type = {:?}, as = \"error\" }},\n",
                      errors.place == Place::Result ? "return" : "*{[eE]rr,[sS]tatus}*",
@@ -109,11 +112,11 @@ std::string write_error_rule(const Survey::Errors& errors) {
 }
 
 std::string write_errors(const Survey::Errors& errors) {
-  if (errors.place == Place::Nowhere)
-    return "\n# No error channel was found, so every call counts as a success.\n";
+  if (errors.place == Place::Nowhere) return "\n# No error channel was found.\n";
   const std::string settings =
-      setting("poll", errors.poll) + setting("clear", errors.clear) +
-      setting("message", errors.message) + setting("release", errors.release) +
+      setting("poll", errors.poll) + setting("make", errors.make) + setting("code", errors.code) +
+      setting("clear", errors.clear) + setting("message", errors.message) +
+      setting("release", errors.release) +
       (errors.success == 0 ? "" : fmt::format("success = {}\n", errors.success));
   return settings.empty() ? "" : "\n[errors]\n" + settings;
 }
@@ -121,9 +124,43 @@ std::string write_errors(const Survey::Errors& errors) {
 std::string write_handle(const Survey::Handle& handle) {
   std::string text =
       fmt::format("\n[handles.{:?}]\n{}", handle.name, handle.is_tensor ? "tensor = true\n" : "");
-  text += handle.releases.empty() ? "# No release function was found.\n"
-                                  : setting("release", handle.releases.front());
-  return text + setting("copy", handle.copy) + setting("read", handle.read);
+  if (handle.is_shared) text += "shared = true\n";
+  if (handle.is_arena) text += "arena = true\n";
+  if (handle.is_resident()) text += "# No release function was found.\n";
+  if (!handle.releases.empty()) text += setting("release", handle.releases.front());
+  if (!handle.variants.empty()) text += "variants = " + toml_of(handle.variants) + "\n";
+  return text + setting("variant_functions", handle.variant_functions) +
+         setting("finish", handle.finish) + setting("copy", handle.copy) +
+         setting("read", handle.read);
+}
+
+std::string write_table(const Survey::Table& table) {
+  if (table.type.empty()) return "";
+  return "\n[table]\n" + setting("type", table.type) + setting("entry", table.entry) +
+         setting("selector", table.selector) +
+         (table.selector.empty() ? "" : fmt::format("version = {}\n", table.version));
+}
+
+// Those that rules take their codes from.
+std::string write_macros(const std::vector<Macro>& macros, const std::vector<InferredRule>& rules) {
+  std::set<std::string> families;
+  for (const InferredRule& rule : rules) {
+    if (const auto codes = rule.settings.find("codes"); codes != rule.settings.end())
+      families.insert(std::get<std::string>(codes->second));
+  }
+  std::string text;
+  for (const std::string& family : families) {
+    std::string lines;
+    std::set<std::string> names;
+    for (const Macro& macro : macros) {
+      const std::string dtype = dtype_named(macro.name);
+      const std::string& name = dtype.empty() ? macro.name : dtype;
+      if (macro.name.starts_with(family + "_") && names.insert(name).second)
+        lines += fmt::format("{} = {}\n", name, macro.value);
+    }
+    if (!lines.empty()) text += fmt::format("\n[codes.{}]\n{}", toml_of(family), lines);
+  }
+  return text;
 }
 
 // Enums of element types, under the names that the generator knows, and without any end marker.
@@ -163,12 +200,12 @@ std::string write_profile(const Survey& survey, const std::vector<InferredRule>&
   if (!survey.setup.empty())
     text += fmt::format("# Called once, before anything else.\nsetup = {}\n", survey.setup);
   text += "\nrules = [\n" + write_error_rule(survey.errors) + write_rules(rules) + "]\n" +
-          write_errors(survey.errors);
+          write_errors(survey.errors) + write_table(survey.table);
   for (const Survey::Handle& handle : survey.handles) text += write_handle(handle);
   std::set<std::string> written;
   for (const Declaration* function : survey.functions)
     write_codes(function->signature, written, text);
-  return text;
+  return text + write_macros(survey.macros, rules);
 }
 
 }  // namespace bindsan

@@ -1,6 +1,7 @@
 #include "harness/infer/survey.h"
 
 #include <algorithm>
+#include <span>
 
 #include "harness/api/model.h"
 #include "harness/support/error.h"
@@ -11,35 +12,21 @@ namespace bindsan {
 namespace {
 
 using CKind = CType::Kind;
-using Place = Survey::Errors::Place;
 
-constexpr std::string_view kErrorWords = "error,err,status,errno,errmsg";
-
-const CType& result_of(const Declaration& function) {
-  return function.signature.members.back().type;
+// The struct that a function's result points to, if that has slots for functions.
+std::string table_given_by(const Declaration& function,
+                           const std::vector<Declaration>& declarations) {
+  if (!result_of(function).points_to(CKind::Record)) return "";
+  const std::string& name = result_of(function).pointee().names.back();
+  return std::ranges::count(declarations, name, &Declaration::table) > 0 ? name : "";
 }
 
-size_t arity(const Declaration& function) { return function.signature.members.size() - 1; }
-
-bool is_named_like_error(const CType& type) {
-  const CType& named = type.names.empty() && type.kind == CKind::Pointer ? type.pointee() : type;
-  return std::ranges::any_of(named.names, [](const std::string& name) {
-    return has_word(name, kErrorWords) || has_word(name, "result,rc,retcode,return");
-  });
-}
-
-// The commonest key, and its count.
-std::pair<std::string, size_t> commonest(const std::map<std::string, size_t>& counts) {
-  const auto found =
-      std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; });
-  return found == counts.end() ? std::pair<std::string, size_t>()
-                               : std::pair(found->first, found->second);
-}
-
-int64_t success_of(const CType& code) {
-  const auto found = std::ranges::find_if(
-      code.members, [](const CField& c) { return has_word(c.name, "ok,success"); });
-  return code.kind == CKind::Int && found != code.members.end() ? found->value : 0;
+// "nn_tensor_t" and "TensorHandle" are, and "TensorInfo" is not.
+bool is_named_like(const std::string& type, std::string_view nouns) {
+  std::vector<std::string> words = words_of(type);
+  while (words.size() > 1 && has_word(words.back(), "t,s,handle,ref,ptr,opaque,impl"))
+    words.pop_back();
+  return has_word(words.back(), nouns);
 }
 
 }  // namespace
@@ -57,13 +44,23 @@ std::string handle_name_of(const CType& type) {
 
 Survey::Survey(const std::vector<Declaration>& declarations) {
   for (const Declaration& declaration : declarations) {
-    if (!declaration.is_exported) continue;
-    functions.push_back(&declaration);
-    if (!file_comments.contains(declaration.file)) {
-      file_comments.emplace(declaration.file, leading_comments(read_file(declaration.file)));
-    }
+    if (file_comments.contains(declaration.file) ||
+        (!declaration.is_exported && !declaration.in_named_header))
+      continue;
+    const std::string source = read_file(declaration.file);
+    file_comments.emplace(declaration.file, leading_comments(source));
+    std::ranges::move(integer_macros(source), std::back_inserter(macros));
   }
-  find_error_place();
+  find_table(declarations);
+  for (const Declaration& declaration : declarations) {
+    const bool is_in_table = !table.type.empty() && declaration.table == table.type;
+    if (!declaration.is_exported && !is_in_table) continue;
+    functions.push_back(&declaration);
+    file_comments.try_emplace(declaration.file, "");
+    can_abort = can_abort || ends_with_word(declaration.name, "abort,assert,panic");
+  }
+  const bool has_status_object = find_status_object();
+  if (!has_status_object) find_error_place();
   for (const Declaration* function : functions) {
     const std::vector<const CField*> inputs = inputs_of(*function);
     const bool takes_memory = inputs.size() == 1 && inputs.front()->type.names.empty() &&
@@ -71,100 +68,71 @@ Survey::Survey(const std::vector<Declaration>& declarations) {
                                inputs.front()->type.points_to(CKind::Void));
     if (takes_memory && has_word(function->name, "free,release,dispose"))
       string_releases.push_back(function->name);
-    const CKind result = result_of(*function).kind;
-    if (arity(*function) == 0 &&
-        ends_with_word(function->name, "init,initialize,initialise,startup") &&
-        result != CKind::Pointer && result != CKind::Record && result != CKind::IrregularRecord) {
-      setup.push_back(function->name);
-    }
   }
-  find_error_functions();
+  find_setup();
+  if (!has_status_object) find_error_functions();
   find_handles();
 }
 
-void Survey::find_error_place() {
-  std::map<std::string, size_t> in_params;
-  std::map<std::string, size_t> in_results;
-  for (const Declaration* function : functions) {
-    for (const CField& field : function->signature.members) {
-      const bool is_output =
-          field.type.kind == CKind::Pointer && !field.type.pointee().is_const &&
-          (field.type.points_to(CKind::Pointer) || field.type.points_to(CKind::Int));
-      if (field.name != "return" && is_output && has_word(field.name, kErrorWords))
-        ++in_params[field.type.spelling];
+// A table holds more functions than the library exports.
+void Survey::find_table(const std::vector<Declaration>& declarations) {
+  auto most = std::ranges::count_if(declarations, &Declaration::is_exported);
+  const auto consider = [&](Table candidate) {
+    const auto slots = std::ranges::count(declarations, candidate.type, &Declaration::table);
+    if (candidate.type.empty() || slots <= most) return;
+    most = slots;
+    table = std::move(candidate);
+  };
+  const auto version = std::ranges::find_if(
+      macros, [](const Macro& macro) { return macro.name.ends_with("API_VERSION"); });
+  for (const Declaration& entry : declarations) {
+    const std::string base =
+        entry.is_exported && arity(entry) == 0 ? table_given_by(entry, declarations) : "";
+    if (base.empty()) continue;
+    consider({.type = base, .entry = entry.name});
+    for (const Declaration& slot : declarations) {
+      if (slot.table != base || version == macros.end() || arity(slot) != 1 ||
+          !slot.signature.members.front().type.is_integer())
+        continue;
+      consider({.type = table_given_by(slot, declarations),
+                .entry = entry.name,
+                .selector = slot.name,
+                .version = version->value});
     }
-    const CType& result = result_of(*function);
-    // A plain int has to be nearly universal to be taken for a status.
-    if (is_named_like_error(result)) in_results[result.spelling] += 2;
-    if (result.spelling == "int" || result.spelling == "int32_t") ++in_results[result.spelling];
-    const bool gives_error = result.points_to(CKind::Char) || result.kind == CKind::Int;
-    if (arity(*function) == 0 && gives_error && has_word(function->name, kErrorWords) &&
-        !has_word(function->name, "clear") &&
-        (errors.poll.empty() || result.points_to(CKind::Char))) {
-      errors.poll = function->name;
-    }
-  }
-  const auto [param, params] = commonest(in_params);
-  const auto [result, results] = commonest(in_results);
-  if (params * 4 >= functions.size()) {
-    errors = {.place = Place::Param, .type = param};
-  } else if (results * 10 >= functions.size() * 7) {
-    errors = {.place = Place::Result, .type = result};
-  } else if (!errors.poll.empty()) {
-    errors.place = Place::Poll;
   }
 }
 
-void Survey::find_error_functions() {
-  const CType* error = nullptr;
+void Survey::find_setup() {
   for (const Declaration* function : functions) {
-    for (const CField& field : function->signature.members) {
-      if (is_error(field))
-        error = errors.place == Place::Param ? &field.type.pointee() : &field.type;
-    }
-    if (function->name != errors.poll) continue;
-    error = &result_of(*function);
-    // One that resets the error has nowhere left to keep its text.
-    const std::string stated = string_release(Prose(function->comment), *error);
-    errors.release =
-        stated.empty() && has_word(function->name, "reset,take,pop") ? "unknown" : stated;
+    const CKind result = result_of(*function).kind;
+    if (!ends_with_word(function->name, "init,initialize,initialise,startup") ||
+        result == CKind::Pointer || result == CKind::Record || result == CKind::IrregularRecord)
+      continue;
+    const bool takes_numbers = std::ranges::all_of(
+        std::span(function->signature.members).first(arity(*function)), [&](const CField& f) {
+          return (f.type.is_integer() && handle_name_of(f.type).empty()) ||
+                 f.type.kind == CKind::Bool;
+        });
+    const bool is_general =
+        words_of(function->name).size() <= 2 ||
+        Prose(function->comment)
+            .says("before any,before all,before using,called first,call once,called once");
+    if (arity(*function) == 0 ||
+        (takes_numbers && is_general && arity(*function) <= kMostSetupParams))
+      setup.push_back(function->name);
   }
-  if (error == nullptr) return;
-  errors.success = success_of(*error);
-  errors.object = error->kind == CKind::Pointer ? handle_name_of(*error) : "";
-  if (errors.place != Place::Poll && error->kind == CKind::Pointer) {
-    errors.release =
-        errors.object.empty() && string_releases.size() == 1 ? string_releases.front() : "unknown";
-  }
-  for (const Declaration* function : functions) {
-    if (function->name != errors.poll) consider_error_function(*function, *error);
-  }
-}
-
-void Survey::consider_error_function(const Declaration& function, const CType& error) {
-  const bool takes_error = arity(function) == 1 && !error.points_to(CKind::Char) &&
-                           function.signature.members.front().type.spelling == error.spelling;
-  const bool names_error = has_word(function.name, kErrorWords);
-  const bool is_global = arity(function) == 0 && names_error;
-  const CType& result = result_of(function);
-  const bool gives_text = result.points_to(CKind::Char) && result.pointee().is_const;
-  if (errors.object.empty() ? error.kind == CKind::Int && names_error && (takes_error || is_global)
-                            : takes_error) {
-    if (gives_text) errors.message = function.name;
-    if (!errors.object.empty() && has_word(function.name, kReleaseWords))
-      errors.release = function.name;
-  }
-  if (is_global && result.kind == CKind::Void && has_word(function.name, "clear,reset"))
-    errors.clear = function.name;
 }
 
 void Survey::find_handles() {
-  std::vector<std::string> released;
+  std::vector<std::string> managed;
   for (const Declaration* function : functions) {
     if (const auto inputs = inputs_of(*function);
         inputs.size() == 1 && has_word(function->name, kReleaseWords)) {
-      released.push_back(handle_name_of(inputs.front()->type));
+      managed.push_back(handle_name_of(inputs.front()->type));
     }
+    const CType& result = result_of(*function);
+    if (result.points_to(CKind::Record) && !result.pointee().is_const)
+      managed.push_back(handle_name_of(result));
   }
   for (const Declaration* function : functions) {
     for (const CField& field : function->signature.members) {
@@ -172,14 +140,67 @@ void Survey::find_handles() {
           handle_name_of(field.type).empty() && field.type.kind == CKind::Pointer;
       const CType& type = is_indirect ? field.type.pointee() : field.type;
       const std::string name = handle_name_of(type);
-      if (name.empty() || name == errors.object || index_by_name(handles, name) != kNone) continue;
-      // A struct whose fields can be seen is data, unless there is a function to release it.
+      if (name.empty() || name == errors.object || name == "FILE" ||
+          index_by_name(handles, name) != kNone)
+        continue;
+      // A struct whose fields can be seen is data, unless a function makes or releases it.
       const bool is_opaque = type.kind == CKind::Pointer && type.pointee().members.empty();
-      if (!is_opaque && std::ranges::count(released, name) == 0) continue;
-      handles.push_back({.name = name, .is_tensor = has_word(name, "tensor,array,ndarray,matrix")});
+      if (!is_opaque && std::ranges::count(managed, name) == 0) continue;
+      handles.push_back({.name = name,
+                         .is_tensor = is_named_like(name, "tensor,array,ndarray,matrix"),
+                         .is_bound = is_named_like(name, "context,ctx")});
     }
   }
   for (Handle& handle : handles) find_handle_functions(handle);
+  find_homes();
+  for (Handle& handle : handles) find_variants(handle);
+}
+
+// Which objects live in which.
+void Survey::find_homes() {
+  const auto editable = [&](const Handle* handle) -> Handle& {
+    return handles[handle - handles.data()];
+  };
+  for (Handle& handle : handles) handle.is_arena = handle.is_bound && !handle.releases.empty();
+  for (size_t round = 0; round < handles.size(); ++round) {
+    for (const Declaration* function : functions) {
+      const Handle* product = product_of(*function);
+      const Handle* home =
+          arity(*function) > 0 ? handle_of(function->signature.members.front().type) : nullptr;
+      if (product == nullptr || home == nullptr || home == product) continue;
+      if (home->is_bound) editable(product).is_bound = true;
+      if (!home->releases.empty() && product->releases.empty() &&
+          has_word(function->name, "new,create,alloc,make"))
+        editable(home).is_arena = true;
+    }
+  }
+}
+
+// Subclasses behind one type have families of functions: nn_Linear_ctor, nn_Linear_forward.
+void Survey::find_variants(Handle& handle) const {
+  constexpr size_t kFewestVariants = 3;
+  if (handle.is_tensor) return;
+  std::map<std::string, std::vector<std::string>> by_prefix;
+  for (const Declaration* maker : functions) {
+    const size_t first = maker->name.find('_');
+    const size_t last = maker->name.rfind('_');
+    if (first == last || product_of(*maker) != &handle ||
+        !ends_with_word(maker->name, "ctor,new,create"))
+      continue;
+    const std::string family = maker->name.substr(0, last + 1);
+    const std::string variant = maker->name.substr(first + 1, last - first - 1);
+    const bool has_own_function = std::ranges::any_of(functions, [&](const Declaration* user) {
+      return user != maker && user->name.starts_with(family) && arity(*user) > 0 &&
+             handle_of(user->signature.members.front().type) == &handle;
+    });
+    if (has_own_function && !has_word(handle.name, lower_case(variant)))
+      by_prefix[maker->name.substr(0, first)].push_back(variant);
+  }
+  for (auto& [prefix, variants] : by_prefix) {
+    if (variants.size() < std::max(kFewestVariants, handle.variants.size())) continue;
+    handle.variants = std::move(variants);
+    handle.variant_functions = prefix + "_%_*";
+  }
 }
 
 void Survey::find_handle_functions(Handle& handle) const {
@@ -203,7 +224,13 @@ void Survey::find_handle_functions(Handle& handle) const {
     }
   }
   for (const Declaration* function : unary) {
-    if (product_of(*function) != &handle) continue;
+    const Handle* product = product_of(*function);
+    if (handle.releases.empty() && product != nullptr && product != &handle &&
+        has_word(function->name, kFinishWords) &&
+        (handle.finish.empty() || function->name.size() < handle.finish.size()))
+      handle.finish = function->name;
+    if (product != &handle || handle.releases.empty()) continue;
+    if (has_word(function->name, "sharing,retain,ref,incref,addref")) handle.is_shared = true;
     const bool is_deep = ends_with_word(function->name, "clone,copy,duplicate") &&
                          !has_word(function->name, "shallow");
     if (is_deep && handle.is_tensor && handle.read.empty()) handle.read = function->name;
@@ -215,12 +242,6 @@ void Survey::find_handle_functions(Handle& handle) const {
 const Survey::Handle* Survey::handle_of(const CType& type) const {
   const int index = index_by_name(handles, handle_name_of(type));
   return index == kNone ? nullptr : &handles[index];
-}
-
-bool Survey::is_error(const CField& field) const {
-  if (field.type.spelling != errors.type) return false;
-  return field.name == "return" ? errors.place == Place::Result
-                                : errors.place == Place::Param && has_word(field.name, kErrorWords);
 }
 
 std::vector<const CField*> Survey::inputs_of(const Declaration& function) const {
@@ -246,7 +267,7 @@ std::string Survey::string_release(const Prose& comment, const CType& string) co
     if (comment.names(release)) return release;
   }
   if (comment.says(
-          "do not free,not be freed,not free,belongs to,owned by,valid,lives,live as,lasts,static"))
+          "do not free,not be freed,not free,belongs to,owned by,valid,as long as,lifetime,static"))
     return "none";
   if (comment.says("free(),with free")) return "free";
   const bool is_mutable = string.kind == CKind::Pointer && !string.pointee().is_const;

@@ -18,13 +18,24 @@ struct Survey {
     std::vector<std::string> releases;
     std::string copy;
     std::string read;
+    std::string finish;  // Of a builder.
+    bool is_shared = false;
+    bool is_arena = false;
+    bool is_bound = false;  // It is a context, or is made in one.
+    std::vector<std::string> variants;
+    std::string variant_functions;
+
+    // Nothing releases it alone, so it goes with what it was made in.
+    bool is_resident() const { return releases.empty() && finish.empty(); }
   };
 
   struct Errors {
-    enum class Place : uint8_t { Nowhere, Poll, Result, Param };
+    enum class Place : uint8_t { Nowhere, Poll, Result, Param, Status };
     Place place = Place::Nowhere;
     std::string type;  // The spelling of the result or the parameter.
     std::string poll;
+    std::string make;
+    std::string code;
     std::string clear;
     std::string message;
     std::string release;
@@ -32,11 +43,20 @@ struct Survey {
     std::string object;  // The name of an error object's type.
   };
 
+  struct Table {
+    std::string type;
+    std::string entry;
+    std::string selector;
+    int64_t version = 0;
+  };
+
   explicit Survey(const std::vector<Declaration>& declarations);
 
   // Null if the type is no handle.
   const Handle* handle_of(const CType& type) const;
   bool is_error(const CField& field) const;
+  // Whether the error channel tells if a call of it has failed.
+  bool reports_errors(const Declaration& function) const;
   // The parameters of a function, without its result and its error.
   std::vector<const CField*> inputs_of(const Declaration& function) const;
   // The handle type that a function returns, or writes to its last parameter; or null.
@@ -44,7 +64,10 @@ struct Survey {
   // How to release a string, going by what a comment says; nothing if it says neither way.
   std::string string_release(const Prose& comment, const CType& string) const;
 
-  std::vector<const Declaration*> functions;  // The exported ones.
+  std::vector<const Declaration*> functions;  // The exported ones, and those of the table.
+  Table table;
+  std::vector<Macro> macros;
+  bool can_abort = false;  // It has a function that asserts or aborts.
   std::vector<Handle> handles;
   Errors errors;
   std::vector<std::string> string_releases;
@@ -52,12 +75,28 @@ struct Survey {
   std::map<std::string, Prose> file_comments;
 
  private:
+  void find_table(const std::vector<Declaration>& declarations);
+  void find_setup();
+  bool find_status_object();
   void find_error_place();
   void find_error_functions();
   void consider_error_function(const Declaration& function, const CType& error);
   void find_handles();
   void find_handle_functions(Handle& handle) const;
+  void find_homes();
+  void find_variants(Handle& handle) const;
 };
+
+inline const CType& result_of(const Declaration& function) {
+  return function.signature.members.back().type;
+}
+
+inline size_t arity(const Declaration& function) { return function.signature.members.size() - 1; }
+
+// Whether its name suggests that it holds a status.
+bool is_named_like_error(const CType& type);
+
+constexpr std::string_view kFinishWords = "finish,build,finalize,commit";
 
 constexpr std::string_view kReleaseWords =
     "dispose,destroy,release,delete,free,close,unref,drop,dealloc";

@@ -153,6 +153,28 @@ std::string Scope::check_consumption(const Call& call) const {
   return is_reused ? "a handle that the call consumes is passed twice" : "";
 }
 
+std::string Scope::check_arenas(const Call& call) const {
+  if (std::ranges::none_of(api_->handles, &HandleType::is_arena)) return "";
+  List<int> met(api_->handles.size(), kNone);  // For each type, the arena that the call is in.
+  bool is_mixed = false;
+  walk_arguments(*api_, call, [&](const Type& /*type*/, const Value& value) {
+    if (value.tag != Tag::Variable) return;
+    for (int home = variables_[value.variable()].parent; home != kNone;
+         home = variables_[home].parent) {
+      const int type = variables_[home].handle;
+      if (!api_->handles[type].is_arena) continue;
+      is_mixed = is_mixed || (met[type] != kNone && met[type] != home);
+      met[type] = home;
+      break;
+    }
+  });
+  walk_arguments(*api_, call, [&](const Type& /*type*/, const Value& value) {
+    const int arena = value.tag == Tag::Variable ? met[variables_[value.variable()].handle] : kNone;
+    is_mixed = is_mixed || (arena != kNone && arena != value.variable());
+  });
+  return is_mixed ? "the handles live in different arenas" : "";
+}
+
 std::string Scope::check_results(const Call& call) const {
   const Function& function = api_->functions[call.function];
   if (call.misuse && !call.results.empty()) return "a misuse has no results";
@@ -177,6 +199,7 @@ std::string Scope::check(const Call& call) const {
   }
   std::string problem = check_record(function.params, call.args, call.misuse);
   if (problem.empty() && !call.misuse) problem = check_consumption(call);
+  if (problem.empty() && !call.misuse) problem = check_arenas(call);
   return problem.empty() ? check_results(call) : problem;
 }
 
@@ -195,12 +218,16 @@ void Scope::apply(const Call& call) {
     if (number == kNone) continue;
     const HandleResult& result = *function.handle_result(i);
     const bool has_parent = result.parent >= 0 && call.args[result.parent].tag == Tag::Variable;
+    int parent = has_parent ? call.args[result.parent].variable() : kNone;
+    // What a builder becomes belongs where the builder did.
+    if (has_parent && function.params[result.parent].type.ownership == Ownership::Owned)
+      parent = variables_[parent].parent;
     if (number >= std::ssize(variables_)) variables_.resize(number + 1);
     variables_[number] = {.handle = result.handle,
                           .variant = result.variant,
                           .is_owned = result.ownership == Ownership::Owned,
                           .is_live = true,
-                          .parent = has_parent ? call.args[result.parent].variable() : kNone};
+                          .parent = parent};
   }
   for (size_t i = 0; i < function.params.size(); ++i) {
     const Param& param = function.params[i];

@@ -40,6 +40,7 @@ class Scope {
   std::string check_handle(const Type& type, const Value& value, bool misuse) const;
   std::string check_list(const Type& type, const Value& value, bool misuse) const;
   std::string check_consumption(const Call& call) const;
+  std::string check_arenas(const Call& call) const;
   std::string check_results(const Call& call) const;
   bool has_owned_dependent(int variable) const;
   void end(int variable);

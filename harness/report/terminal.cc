@@ -9,6 +9,7 @@
 #include <ranges>
 #include <span>
 
+#include "harness/api/blockers.h"
 #include "harness/report/output_folder.h"
 #include "harness/support/text.h"
 
@@ -265,11 +266,11 @@ std::string format_model(const Api& api) {
     ++callable;
   }
   const size_t available = api.available_functions();
-  return printable(
-      fmt::format("{}{}{}{} declared and exported: {} will be called, {} skipped. {} declared but "
-                  "not exported.\n",
-                  called, doubts, skipped, counted(available, "function"), grouped(callable),
-                  grouped(available - callable), grouped(api.functions.size() - available)));
+  return printable(fmt::format(
+      "{}{}{}{} declared and exported: {} will be called, {} skipped. {} declared but "
+      "not exported.\n",
+      called, doubts, skipped + format_blockers(api), counted(available, "function"),
+      grouped(callable), grouped(available - callable), grouped(api.functions.size() - available)));
 }
 
 ProgressLine::ProgressLine(std::FILE* stream)

@@ -61,7 +61,8 @@ std::vector<std::string> ArgumentText::write() {
   for (const bool is_deleter_turn : {false, true}) {
     plan_.in_order([&](int i) {
       if ((params_[i].type.callback == CallbackKind::Deleter) == is_deleter_turn)
-        texts[i] = parameter(i);
+        texts[i] = (params_[i].type.is_whole_array ? "(" + params_[i].type.c_type + ")" : "") +
+                   parameter(i);
       return true;
     });
   }
@@ -81,6 +82,10 @@ std::string ArgumentText::parameter(size_t index) {
       locals_[index] = source_.name_for(param.name);
       source_.line("{} {}{{}};", writable(param.type), locals_[index]);
       return "&" + locals_[index];
+    case Source::Status:
+      locals_[index] = source_.name_for(param.name);
+      source_.line("auto* {} = {}();", locals_[index], source_.callee(source_.api.errors.make));
+      return locals_[index];
     case Source::Output:
       return output(index);
     default:

@@ -208,7 +208,7 @@ class ProgramText {
     if (!is_needed && !failed.empty()) source_.open("if (!" + failed + ")");
     ResultText(source_, arguments, texts, call, variables_)
         .write(function.result.source == Source::Error ? "" : returned);
-    if (!is_needed && !failed.empty()) source_.close(failed.ends_with(')') ? failed : "");
+    if (!is_needed && !failed.empty()) source_.close(failed.starts_with("failed(") ? failed : "");
   }
 
   // Returns the variable that holds what the function returns, if that is of any use.
@@ -221,7 +221,7 @@ class ProgramText {
     std::string returned;
     if (function.result.source == Source::Error) {
       returned = source_.name_for("status");
-    } else if (function.result.type.kind >= Kind::Handle) {
+    } else if (function.result.type.kind >= Kind::Handle || function.failure) {
       const bool is_named = function.result.type.kind == Kind::Handle && !call.results.empty() &&
                             call.results.front() != kNone;
       returned = is_named ? variables_[call.results.front()] : source_.name_for("result");
@@ -242,9 +242,26 @@ class ProgramText {
     if (function.result.source == Source::Error && !returned.empty()) error = returned;
     for (size_t i = 0; i < function.params.size(); ++i) {
       if (function.params[i].source == Source::Error) error = arguments.local(i);
+      if (function.params[i].source == Source::Status) return status_test(arguments.local(i));
     }
     if (error) source_.use(Helper::Error);
-    return error ? "failed(" + *error + ")" : "";
+    if (error) return "failed(" + *error + ")";
+    if (!function.failure || returned.empty()) return "";
+    std::string flag = source_.name_for("has_failed");
+    source_.line("[[maybe_unused]] const bool {} = (int64_t){} == {};", flag, returned,
+                 *function.failure);
+    return flag;
+  }
+
+  // The status object is released here, whether or not its verdict is needed.
+  std::string status_test(const std::string& status) {
+    const ErrorChannel& channel = api_.errors;
+    std::string flag = source_.name_for("has_failed");
+    source_.line("[[maybe_unused]] const bool {} = {}({}) != {};", flag,
+                 source_.callee(channel.code), status, channel.success);
+    const std::string release = source_.release_statement(channel.release, status);
+    if (!release.empty()) source_.line("{}", release);
+    return flag;
   }
 
   // Returns what now stands for `failed`.

@@ -1,5 +1,7 @@
 #include "harness/reproducer/reproducer.h"
 
+#include <fmt/ranges.h>
+
 #include "harness/reproducer/call_text.h"
 #include "harness/support/files.h"
 #include "harness/support/text.h"
@@ -37,8 +39,14 @@ std::string device_preamble(ReproducerSource& source) {
 std::string main_body(ReproducerSource& source, const Program& program) {
   const std::string call = fails_an_allocation(program) ? "reproduce(false);" : "reproduce();";
   std::string text = device_preamble(source);
-  for (const int function : source.api.setup)
-    text += fmt::format("  {}();\n", source.callee(function));
+  for (const int function : source.api.setup) {
+    const Function& setup = source.api.functions[function];
+    std::vector<std::string> arguments;
+    for (const int64_t number : setup_arguments(setup))
+      arguments.push_back(
+          fmt::format("({}){}", setup.params[arguments.size()].type.c_type, number));
+    text += fmt::format("  {}({});\n", source.callee(function), fmt::join(arguments, ", "));
+  }
   if (source.is_kind(kinds::kHang)) text += "  alarm(10);\n";
   if (source.is_kind(kinds::kExit)) text += "  std::atexit([] { std::_Exit(1); });\n";
   if (source.is_kind(kinds::kClosedDescriptor)) {

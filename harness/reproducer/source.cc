@@ -203,6 +203,12 @@ std::string ReproducerSource::call_on(int function, const std::string& handle) {
   for (const Param& param : called.params) {
     if (param.source == Source::Program) {
       arguments.emplace_back("handle");
+    } else if (param.source == Source::Status) {
+      locals += fmt::format(
+          "  struct Status {{\n    decltype({0}()) object = {0}();\n    ~Status() {{ {1} }}\n  }} "
+          "status;\n",
+          callee(api.errors.make), release_statement(api.errors.release, "object"));
+      arguments.emplace_back("status.object");
     } else if (param.source == Source::Output || param.source == Source::Error) {
       const Type& type = param.source == Source::Error ? param.type : param.type.element();
       locals += fmt::format("  {} {}[{}]{{}};\n", writable(type), param.name,

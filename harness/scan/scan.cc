@@ -7,6 +7,7 @@
 #include <unordered_set>
 
 #include "harness/infer/inference.h"
+#include "harness/scan/code/dependencies.h"
 #include "harness/scan/symbols.h"
 #include "harness/support/error.h"
 #include "harness/support/hash.h"
@@ -69,6 +70,27 @@ std::string mark_exports(const fs::path& library, std::vector<Declaration>& decl
   return symbols;
 }
 
+// One API may be split over lib{name}-cpu and the lib{name}-base that it loads. A host finds the
+// functions of both through the first.
+void mark_exports_of_siblings(const fs::path& library, std::vector<Declaration>& declarations) {
+  const auto is_missing = [](const Declaration& declaration) {
+    return declaration.in_named_header && declaration.has_c_linkage && !declaration.is_exported;
+  };
+  const auto family_of = [](const fs::path& file) {
+    const std::string name = file.filename();
+    return name.substr(0, name.find_first_of("-_.", std::string_view("lib_").size()));
+  };
+  if (std::ranges::none_of(declarations, is_missing)) return;
+  for (const fs::path& sibling : files_loaded_with(library)) {
+    if (family_of(sibling) != family_of(library)) continue;
+    const std::vector<std::string> functions = exported_functions(dynamic_symbols(sibling));
+    for (Declaration& declaration : declarations) {
+      if (is_missing(declaration))
+        declaration.is_exported = std::ranges::count(functions, declaration.name) > 0;
+    }
+  }
+}
+
 // A profile names its own headers and library relative to itself or to the toolchain.
 fs::path locate(const std::string& name, const Target& target, const char* toolchain_subfolder) {
   const fs::path beside_profile = fs::path(target.profile.back().name).parent_path() / name;
@@ -112,6 +134,7 @@ Target scan_target(TargetOptions options) {
     throw InputError("{}: exports none of the functions that {} declares", target.library,
                      first_header);
   }
+  mark_exports_of_siblings(target.library, target.declarations);
   target.sanitizer_problem = sanitizer_problem(target.library, symbols);
   target.needs_thread_sanitizer = symbols.find("__tsan_init U") != std::string::npos;
   if (target.profile.empty()) {

@@ -123,7 +123,8 @@ Routine plan_function(const Function& function, const Function& unskipped,
   routine.mode = Routine::Mode::Modelled;
   routine.is_release = function.releases != kNone;
   routine.gives_addresses = std::ranges::any_of(params, [](const Param& param) {
-    return param.source != Source::Error && holds_kind(param.type, Kind::Address);
+    return param.source != Source::Error && param.source != Source::Status &&
+           holds_kind(param.type, Kind::Address);
   });
   routine.has_unseen_callbacks = std::ranges::any_of(params, [](const Param& param) {
     return param.type.kind != Kind::Callback && holds_kind(param.type, Kind::Callback);
@@ -176,13 +177,12 @@ Plan make_plan(const Target& target, const Api& api) {
             .code_sets = api.code_sets,
             .table = api.table,
             .success = errors.success,
-            .errors_are_polled = errors.poll != kNone};
+            .errors_are_polled = errors.poll != kNone || errors.make != kNone};
   const std::optional<Api> unskipped = model_without_skips(target);
-  const std::set<int> error_functions = {errors.poll, errors.clear, errors.message,
-                                         errors.release.function};
+  const std::vector<int> error_functions = errors.functions();
   for (int i = 0; i < std::ssize(api.functions); ++i) {
     const Function& function = api.functions[i];
-    if (!function.is_available || error_functions.contains(i)) continue;
+    if (!function.is_available || std::ranges::count(error_functions, i) > 0) continue;
     const Declaration& declaration = declaration_of(function, target);
     Routine& routine = plan.routines.emplace_back(
         plan_function(function, unskipped ? unskipped->functions[i] : function, declaration));

@@ -80,7 +80,9 @@ std::optional<Program> Search::next_seed(SeedQueue& queue) {
     std::optional<Program> seed =
         index < queue.texts.size() ? parse_shared(api_, queue.texts.at(index)) : std::nullopt;
     const auto is_hopeless = [&](const Call& call) {
-      return state_.experience.functions[call.function].crashes >= kMostSeedCrashes &&
+      const FunctionExperience& known = state_.experience.functions[call.function];
+      return (known.crashes >= kMostSeedCrashes ||
+              (known.very_slow_calls >= kMostSeedCrashes && &call != &seed->calls.back())) &&
              api_.functions[call.function].makes == Makes::Nothing;
     };
     if (seed && std::ranges::none_of(seed->calls, is_hopeless)) return seed;
@@ -92,7 +94,10 @@ Program Search::next_program() {
   // Saved programs get every other turn, so that no corpus can use up the time for new code.
   std::optional<Program> seed =
       state_.experience.programs % 2 == 0 ? next_seed(state_.saved_corpus) : std::nullopt;
-  if (!seed) seed = next_seed(state_.sweep);
+  // Where programs are slow, the sweep would take all the time.
+  const bool yields = state_.experience.slowness() > 1 &&
+                      state_.sweep.next > api_.functions.size() && random_.percent(75);
+  if (!seed && !yields) seed = next_seed(state_.sweep);
   is_seed_ = seed.has_value();
   if (seed) return std::move(*seed);
 
@@ -115,6 +120,7 @@ std::optional<Fault> Search::try_program(const Program& program) {
   keep_if_new(program, run);
   if (state_.guidance.accepted_themes) learn_theme(program, run);
   if (!is_seed_ && follow_ups_.empty()) follow_up(program, run);
+  try_to_repair(program, run);
   // A known leak explains the growth, but may hide another.
   if (!run.may_leak || (is_leak_known(program, run) && !random_.percent(3))) return run.fault;
   return find_leak(executor_, program, 1);
@@ -155,6 +161,41 @@ void Search::follow_up(const Program& program, const Run& run) {
   }
 }
 
+// For each new error of a function that runs an object and hardly ever works.
+void Search::try_to_repair(const Program& program, const Run& run) {
+  constexpr uint32_t kMostRepairs = 100;
+  constexpr size_t kLongestRepaired = 8;
+  const CallError& error = run.latest_error;
+  if (error.function == kNone || !source_.generator().catalogue().runs_object[error.function])
+    return;
+  FunctionExperience& known = state_.experience.functions[error.function];
+  const auto call = std::ranges::find(program.calls, error.function, &Call::function);
+  if (known.successes * 20 > known.calls || known.repairs >= kMostRepairs ||
+      call == program.calls.end() || call->misuse)
+    return;
+  const Program failing = slice(api_, program, call - program.calls.begin());
+  if (failing.calls.size() > kLongestRepaired ||
+      !state_.is_new_feature(hash_pair(error.function, hash_text(error.text.view()))))
+    return;
+  std::vector<Program> repaired = with_setter_first(source_.generator(), failing,
+                                                    missing_word(api_, failing, error.text.view()));
+  if (!repaired.empty()) ++known.repairs;
+  std::ranges::move(repaired, std::back_inserter(follow_ups_));
+}
+
+// What comes before a call that runs an object decides what it does.
+void Search::keep_new_orders(const Program& program, const Run& run) {
+  for (size_t i = 1; i < program.calls.size(); ++i) {
+    const CallRecord& earlier = run.calls[i - 1];
+    const CallRecord& call = run.calls[i];
+    if (call.outcome == Outcome::Ok && earlier.outcome == Outcome::Ok &&
+        source_.generator().catalogue().runs_object[call.function] &&
+        state_.is_new_feature(
+            hash_pair(hash_pair(call.function, earlier.function), hash_text("after"))))
+      keep(slice(api_, program, i));
+  }
+}
+
 bool Search::is_leak_known(const Program& program, const Run& run) {
   constexpr uint32_t kOften = 3;
   for (size_t i = 0; i < run.calls.size(); ++i) {
@@ -190,6 +231,7 @@ void Search::keep_if_new(const Program& program, const Run& run) {
       function != kNone && state_.is_new_feature(hash_pair(function, hash_text("backward")))) {
     keep(program);
   }
+  keep_new_orders(program, run);
   // Which call took an edge is not known, so the whole program is kept.
   const auto new_edges =
       std::ranges::count_if(edges_, [&](uint64_t edge) { return state_.is_new_feature(edge); });

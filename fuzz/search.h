@@ -32,6 +32,8 @@ class Search {
   void learn_theme(const Program& program, const Run& run);
   void keep(const Program& program);
   void follow_up(const Program& program, const Run& run);
+  void try_to_repair(const Program& program, const Run& run);
+  void keep_new_orders(const Program& program, const Run& run);
   bool is_leak_known(const Program& program, const Run& run);
 
   const Api& api_;

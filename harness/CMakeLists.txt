@@ -7,7 +7,7 @@ endif()
 bindsan_library(scan
   SOURCES scan/clang_types.cc scan/header_scan.cc scan/record_layout.cc scan/scan.cc
           scan/symbols.cc
-  USES bindsan_code_changes bindsan_infer "${LIBCLANG}")
+  USES bindsan_infer bindsan_linking "${LIBCLANG}")
 
 bindsan_library(linking SOURCES scan/linking.cc USES bindsan_support)
 

@@ -136,7 +136,7 @@ constexpr const char* kStatusDefinitions = R"(
 TEST_F(InferredConventions, StatusObjectTellsFailureWithItsMessage) {
   const Arguments target =
       build(kStatus, kStatusDefinitions + std::string("void Work(int, Status*) {}"));
-  expect_clean(target, "2 of 2 functions called, 1 succeeded");
+  expect_clean(target, "2 of 6 functions called, 1 succeeded");
   EXPECT_THAT(
       bindsan(Arguments{"replay", "--out", out, saved("p.bsan", "Refuse(1)")} + target).output,
       HasSubstr("not today"));
@@ -187,6 +187,25 @@ TEST_F(InferredConventions, BuilderIsFinishedOnceAndItsResultStaysInTheGraph) {
       }
       long step_rank(step* s) { return s->earlier == nullptr ? 0 : 1 + step_rank(s->earlier); })"),
                "6 of 6 functions called, 6 succeeded");
+}
+
+TEST_F(InferredConventions, ErrorMessageSaysWhatToSet) {
+  expect_clean(build(R"(
+      struct job;
+      const char* last_error();
+      job* job_new();
+      void job_free(job* j);
+      void job_set(job* j, const char* key);
+      void job_run(job* j);)",
+                     R"(
+      struct job { bool has_rate; };
+      static thread_local const char* error;
+      const char* last_error() { const char* was = error; error = nullptr; return was; }
+      job* job_new() { return static_cast<job*>(calloc(1, sizeof(job))); }
+      void job_free(job* j) { free(j); }
+      void job_set(job* j, const char* key) { j->has_rate |= strcmp(key, "learning_rate") == 0; }
+      void job_run(job* j) { if (!j->has_rate) error = "'learning_rate' is not set"; })"),
+               "4 of 5 functions called, 4 succeeded");
 }
 
 TEST_F(InferredConventions, InitWithArgumentsComesFirst) {

@@ -37,7 +37,9 @@ Program ProgramSource::draw() {
   if (mutants_left_ == 0) {
     const int function = generator().choose_function();
     // What it needs may take several calls, which are known to work for a neighbour.
-    if (state_.experience.functions[function].is_choosy() && random_.percent(30)) {
+    const FunctionExperience& known = state_.experience.functions[function];
+    const int tries = (known.successes == 0 || known.is_choosy()) && random_.percent(40) ? 4 : 0;
+    for (int i = 0; i < tries; ++i) {
       const int forerunner = mutator_.choose_forerunner(function);
       std::optional<Program> start = forerunner == kNone ? std::nullopt : from_shelf(forerunner);
       if (start && (start = mutator_.extend(*start, function))) return std::move(*start);

@@ -12,7 +12,8 @@ struct Catalogue {
     std::vector<int> makers;
     std::vector<int> simple_makers;  // Those that need no handle.
     std::vector<int> users;          // Not the release function.
-    std::vector<int> setters;        // Users that give and consume no handle.
+    std::vector<int> setters;        // Users that give and consume no handle, and are no getters.
+    std::vector<int> feeders;        // Setters that take another handle, such as an input.
     // By the profile's word.
     std::vector<int> tensor_makers;
     std::vector<int> view_makers;
@@ -26,6 +27,9 @@ struct Catalogue {
 
   std::vector<int> callable;  // Those aimed at, without the release functions.
   std::vector<ForHandle> handles;
+  // For each function, whether it runs what earlier calls have put together in an object.
+  std::vector<bool> runs_object;
+  std::vector<int> runners;  // Those of `callable` that do.
 };
 
 // Calls `visit` with each handle type in the arguments that a program gives to the function.

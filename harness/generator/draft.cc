@@ -63,6 +63,16 @@ List<int> Draft::live_variables() const {
   return live;
 }
 
+List<std::string_view> Draft::strings() const {
+  List<std::string_view> all;
+  for (const Call& call : program_.calls) {
+    for (const Value& argument : call.args) {
+      if (argument.tag == Value::Tag::Text) all.push_back(argument.text);
+    }
+  }
+  return all;
+}
+
 List<int> Draft::variables_that_fit(const Type& type) const {
   List<int> fitting = live_variables();
   std::erase_if(fitting, [&](int variable) { return !scope_.fits(variable, type); });

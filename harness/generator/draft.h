@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string_view>
 #include <vector>
 
 #include "harness/generator/values.h"
@@ -23,6 +24,8 @@ class Draft {
   const List<Call>& calls() const { return program_.calls; }
   List<int> variables_that_fit(const Type& type) const;
   List<int> live_variables() const;
+  // Those that its calls are given. They last until it changes.
+  List<std::string_view> strings() const;
   // The shape, dtype and device that a variable was made with, or that its first input was. It is a
   // guess.
   const Theme& likeness(int variable) const { return likenesses_[variable]; }

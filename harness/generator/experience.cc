@@ -6,6 +6,8 @@ namespace bindsan {
 namespace {
 
 constexpr uint64_t kSlowMicroseconds = 1000;
+constexpr uint64_t kVerySlowMicroseconds = 30'000;
+constexpr uint64_t kQuickProgramMicroseconds = 200;
 constexpr uint64_t kCrashMicroseconds = 25'000;
 constexpr uint32_t kMostDoublings = 5;
 constexpr uint32_t kTellingCrashes = 2;
@@ -27,7 +29,12 @@ void FunctionExperience::note_accepted(std::span<const int64_t> shape, const Dty
 // twenty-five is costly. Among a few favourites, each has its turn much sooner.
 uint64_t Experience::rest_for(int function, uint64_t microseconds, size_t function_count) const {
   const bool is_favourite = function != kNone && functions[function].is_favourite;
-  return microseconds * (is_favourite ? favourite_count.load() : function_count) / 1000;
+  return microseconds * (is_favourite ? favourite_count.load() : function_count) / 1000 /
+         slowness();
+}
+
+uint64_t Experience::slowness() const {
+  return std::max<uint64_t>(usual_microseconds / kQuickProgramMicroseconds, 1);
 }
 
 void Experience::add_favourite(int function) {
@@ -46,8 +53,10 @@ void Experience::note_run(const Program& program, const Run& run, size_t functio
     if (!functions[call.function].is_choosy()) continue;
     for (const Value& argument : call.args) vocabulary.note_accepted(call.function, argument.text);
   }
+  uint64_t spent = 0;
   for (const CallRecord& call : run.calls) {
     if (call.outcome == Outcome::Skipped) continue;
+    spent += call.microseconds;
     FunctionExperience& function = functions[call.function];
     function.calls.fetch_add(1, std::memory_order_relaxed);
     if (call.outcome == Outcome::Ok) {
@@ -55,12 +64,19 @@ void Experience::note_run(const Program& program, const Run& run, size_t functio
       function.listed_handles.store(call.listed_handles, std::memory_order_relaxed);
       function.allocations.store(call.allocations, std::memory_order_relaxed);
     }
-    if (call.microseconds > kSlowMicroseconds) {
+    if (call.microseconds > kVerySlowMicroseconds) ++function.very_slow_calls;
+    if (call.microseconds > kSlowMicroseconds * slowness()) {
       function.rests_until =
           std::max(function.rests_until.load(),
                    programs + rest_for(call.function, call.microseconds, function_count));
     }
   }
+  // A running mean, which one very slow call does not sway.
+  constexpr uint64_t kMemory = 64;
+  const uint64_t usual = usual_microseconds;
+  usual_microseconds =
+      ((usual * (kMemory - 1)) + std::min(spent, 8 * std::max(usual, kQuickProgramMicroseconds))) /
+      kMemory;
   const CallError& error = run.latest_error;
   if (error.function != kNone) vocabulary.note_error(error.text.view());
   if (error.function == kNone || functions[error.function].successes > 0) return;

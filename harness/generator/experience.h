@@ -32,6 +32,8 @@ struct FunctionExperience {
   std::atomic<uint64_t> next_follow_up;  // A number of successes.
   std::atomic<uint64_t> rests_until;     // A number of programs.
   std::atomic<uint32_t> crashes;
+  std::atomic<uint32_t> very_slow_calls;
+  std::atomic<uint32_t> repairs;  // Errors of it for which every setter was tried.
   std::atomic<bool> is_favourite;
   CrashTraits crash_traits;
   // Of its latest success.
@@ -58,12 +60,15 @@ struct Experience {
   // Most programs are then built around the favourites. For one thread at a time.
   void add_favourite(int function);
 
+  // How many times longer than a quick one a program usually takes, as where each needs a session.
+  uint64_t slowness() const;
   bool is_resting(int function) const { return functions[function].rests_until > programs; }
   bool allows_failing_allocations() const { return failing_allocations_rest_until <= programs; }
 
   std::atomic<uint64_t> programs;
   std::atomic<uint64_t> failing_allocations_rest_until;
   std::array<FunctionExperience, kMostFunctions> functions;
+  std::atomic<uint64_t> usual_microseconds;  // Of a program.
   Vocabulary vocabulary;
   std::atomic<size_t> favourite_count;
   std::array<int, kMostFunctions> favourites;

@@ -1,7 +1,9 @@
 #include "harness/generator/follow_ups.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
+#include <span>
 
 namespace bindsan {
 namespace {
@@ -89,6 +91,47 @@ std::optional<Program> with_backward_pass(Generator& generator, const Program& p
   if (std::ranges::none_of(draft.live_variables(), is_differentiated)) return std::nullopt;
   draft.name_results(again);
   return draft.add(std::move(again)) ? std::optional(draft.finish()) : std::nullopt;
+}
+
+std::string missing_word(const Api& api, const Program& program, std::string_view message) {
+  List<std::string_view> words = quoted_in(message);
+  for (const Call& call : program.calls)
+    walk_arguments(api, call, [&](const Type& /*type*/, const Value& value) {
+      std::erase(words, value.text);
+    });
+  return words.empty() ? "" : std::string(words.front());
+}
+
+std::vector<Program> with_setter_first(Generator& generator, const Program& program,
+                                       const std::string& word) {
+  constexpr size_t kMostSetters = 48;
+  const Api& api = generator.api();
+  const Call& failed = program.calls.back();
+  const auto subject = std::ranges::find(failed.args, Value::Tag::Variable, &Value::tag);
+  if (subject == failed.args.end()) return {};
+  Draft start(api, variable_count(program));
+  for (const Call& call : std::span(program.calls).first(program.calls.size() - 1)) start.add(call);
+  if (!start.scope().is_live(subject->variable())) return {};
+
+  std::vector<Program> programs;
+  const Catalogue::ForHandle& lists =
+      generator.catalogue().handles[start.scope().variables()[subject->variable()].handle];
+  for (const int setter : lists.setters | std::views::take(kMostSetters)) {
+    const std::vector<Param>& params = api.functions[setter].params;
+    const auto name = std::ranges::find_if(params, [](const Param& param) {
+      return param.source == Source::Program && param.type.kind == Kind::String &&
+             param.type.values.empty();
+    });
+    if (name != params.end() ? word.empty() : std::ranges::count(lists.feeders, setter) == 0)
+      continue;
+    Draft draft = start;
+    if (!generator.add_call(draft, setter, {.subject = subject->variable()}) || !draft.add(failed))
+      continue;
+    Program& repaired = programs.emplace_back(draft.finish());
+    if (name != params.end())
+      repaired.calls[repaired.calls.size() - 2].args[name - params.begin()] = Value::of_text(word);
+  }
+  return programs;
 }
 
 std::vector<Program> with_extreme_integers(const Api& api, const Program& program) {

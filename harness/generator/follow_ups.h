@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "harness/generator/generator.h"
@@ -25,5 +27,14 @@ std::vector<Program> with_extreme_integers(const Api& api, const Program& progra
 // The last call of `program` has made so many allocations. Each of the first and last few fails in
 // turn; those are the binding's own, and the runtime's lie between them.
 std::vector<Program> with_allocations_failing(const Program& program, uint32_t allocations);
+
+// The first word that an error message quotes, and that is no string of the program; or nothing.
+std::string missing_word(const Api& api, const Program& program, std::string_view message);
+
+// The last call of `program` has failed, perhaps for want of something that its object was to be
+// given. Each setter that takes a handle, or a string for which there is `word`, is called first in
+// turn.
+std::vector<Program> with_setter_first(Generator& generator, const Program& program,
+                                       const std::string& word);
 
 }  // namespace bindsan

@@ -32,6 +32,14 @@ Generator::Generator(const Api& api, const Experience& experience, Random& rando
 
 int Generator::choose_function() {
   constexpr int kMostDraws = 100;
+  // Much else may wait for one of these.
+  if (!catalogue_.runners.empty() && experience_.favourite_count == 0 && random_.percent(10)) {
+    const int runner = random_.pick(catalogue_.runners);
+    const FunctionExperience& known = experience_.functions[runner];
+    if (!experience_.is_resting(runner) ||
+        (known.successes == 0 && known.crashes == 0 && random_.percent(25)))
+      return runner;
+  }
   int extra_draws = random_.percent(25) ? 8 : 0;
   int function = kNone;
   const size_t favourites = experience_.favourite_count;
@@ -195,6 +203,11 @@ Value Generator::value(Context& context, const Type& type, std::optional<size_t>
 
 std::optional<Value> Generator::known_value(const Context& context, const Type& type) {
   if (type.kind == Kind::String) {
+    // What is looked up by name must have been stored under that name.
+    const List<std::string_view> earlier =
+        type.hints.empty() ? context.draft.strings() : List<std::string_view>();
+    if (!earlier.empty() && random_.percent(30))
+      return Value::of_text(std::string(random_.pick(earlier)));
     const Vocabulary& vocabulary = experience_.vocabulary;
     std::string word =
         context.function == kNone ? "" : vocabulary.accepted_by(context.function, random_);
@@ -211,13 +224,15 @@ std::optional<Value> Generator::known_value(const Context& context, const Type& 
              : std::nullopt;
 }
 
-void Generator::fill_builder(Context& context, int variable) {
-  const int handle = context.draft.scope().variables()[variable].handle;
-  const std::vector<int>& setters = catalogue_.handles[handle].setters;
-  while (!setters.empty() && context.depth + 1 < kDeepestMaker && random_.percent(50)) {
-    const int setter = random_.pick(setters);
-    if (!experience_.is_resting(setter))
-      add_call({.draft = context.draft, .depth = context.depth + 1}, setter, {.subject = variable});
+void Generator::prepare(Context& context, int variable) {
+  const Catalogue::ForHandle& lists =
+      catalogue_.handles[context.draft.scope().variables()[variable].handle];
+  while (!lists.setters.empty() && context.depth + 1 < kDeepestMaker && random_.percent(50)) {
+    const int setter =
+        random_.pick(!lists.feeders.empty() && random_.percent(50) ? lists.feeders : lists.setters);
+    if (experience_.is_resting(setter)) continue;
+    add_call({.draft = context.draft, .depth = context.depth + 1, .is_preparing = true}, setter,
+             {.subject = variable});
   }
 }
 
@@ -261,9 +276,8 @@ int Generator::handle(Context& context, const Type& type) {
     wishes.theme->is_exact = false;
     if (random_.percent(85)) variable = make_with(context, lists.simple_makers, type, wishes);
     if (variable == kNone) variable = make_with(context, lists.makers, type, wishes);
-    if (variable != kNone && api_.handles[type.handle].finish == context.function &&
-        context.function != kNone)
-      fill_builder(context, variable);
+    if (variable != kNone && context.function != kNone && catalogue_.runs_object[context.function])
+      prepare(context, variable);
     return variable;
   }
   take_after(context, variable, is_tensor);
@@ -321,6 +335,13 @@ int Generator::tensor(Context& context, const Type& type) {
     const int moved = make_with(context, catalogue_.handles[type.handle].movers, type,
                                 {.theme = theme, .subject = variable});
     if (moved != kNone) variable = moved;
+  }
+  // In an arena, a tensor stands for the operations that are to compute it.
+  if (variable != kNone && context.is_preparing && api_.handles[type.handle].release == kNone &&
+      random_.percent(70)) {
+    const int computed = make_with(context, catalogue_.handles[type.handle].makers, type,
+                                   {.theme = theme, .subject = variable});
+    if (computed != kNone) return computed;
   }
   const std::vector<int>& converters = catalogue_.handles[type.handle].converters;
   if (variable == kNone || theme.conversion == 0 || converters.empty() ||

@@ -54,6 +54,7 @@ class Generator {
     std::optional<TensorForm> form;
     bool has_failed = false;
     int function = kNone;
+    bool is_preparing = false;
   };
 
   Theme theme_for(int function);
@@ -62,8 +63,8 @@ class Generator {
   Value value(Context& context, const Type& type, std::optional<size_t> length = {});
   // A string or a size that is likely to get through, from experience or from earlier calls.
   std::optional<Value> known_value(const Context& context, const Type& type);
-  // Calls a few setters on a builder that has just been made.
-  void fill_builder(Context& context, int variable);
+  // Calls a few setters on an object that has just been made, and is to be run or finished.
+  void prepare(Context& context, int variable);
   Value array(Context& context, const Type& type, std::optional<size_t> length);
   int handle(Context& context, const Type& type);
   // Makes the rest of the call agree with a handle that exists already.

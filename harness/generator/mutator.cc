@@ -190,13 +190,13 @@ int Mutator::choose_forerunner(int function) {
                         [&](const Type& type) { needed.push_back(type.handle); });
   if (needed.empty()) return kNone;
   const Catalogue::ForHandle& lists = generator_.catalogue().handles[random_.pick(needed)];
-  const std::vector<int>& candidates = random_.percent(30) ? lists.makers : lists.users;
+  const std::vector<int>& candidates = random_.percent(50) ? lists.makers : lists.users;
   return candidates.empty() ? kNone : random_.pick(candidates);
 }
 
 std::optional<Program> Mutator::extend(const Program& program, int function) {
   Draft draft(api_, variable_count(program));
-  for (const Call& call : program.calls) copy_call(draft, call);
+  for (const Call& call : program.calls) draft.add(call);
   List<int> live = draft.live_variables();
   std::ranges::reverse(live);
   const auto is_used = [&](int variable) { return generator_.add_use(draft, variable, function); };

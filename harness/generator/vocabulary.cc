@@ -41,13 +41,21 @@ void Vocabulary::note_accepted(int function, std::string_view word) {
   accepted_[function % accepted_.size()].add(word);
 }
 
-void Vocabulary::note_error(std::string_view message) {
+List<std::string_view> quoted_in(std::string_view message) {
   constexpr std::string_view kQuotes = "'\"`";
+  List<std::string_view> words;
   for (size_t open = message.find_first_of(kQuotes); open != std::string_view::npos;) {
     const size_t close = message.find_first_of(kQuotes, open + 1);
-    if (close != std::string_view::npos) quoted_.add(message.substr(open + 1, close - open - 1));
+    if (close == std::string_view::npos) break;
+    const std::string_view quoted = message.substr(open + 1, close - open - 1);
+    if (is_word(quoted)) words.push_back(quoted);
     open = close;
   }
+  return words;
+}
+
+void Vocabulary::note_error(std::string_view message) {
+  for (const std::string_view word : quoted_in(message)) quoted_.add(word);
 }
 
 std::string Vocabulary::accepted_by(int function, Random& random) const {

@@ -8,9 +8,13 @@
 #include <string>
 #include <string_view>
 
+#include "harness/support/list.h"
 #include "harness/support/random.h"
 
 namespace bindsan {
+
+// The plain words that a message has between quotes. They point into it.
+List<std::string_view> quoted_in(std::string_view message);
 
 class Vocabulary {
  public:

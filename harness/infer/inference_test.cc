@@ -15,12 +15,13 @@ using testing::HasSubstr;
 class Inferred {
  public:
   // `functions` come after a tensor type t and a model type m, with their makers and releases.
-  explicit Inferred(const std::string& functions) {
+  explicit Inferred(const std::string& functions, const std::string& top_comment = "") {
     const fs::path path = folder_.path() / "b.h";
     write_file(path,
-               "#include <stddef.h>\n#include <stdint.h>\nstruct b_tensor; struct b_model;\n"
-               "b_tensor* b_new(); void b_free(b_tensor*); b_model* b_model_new(); void "
-               "b_model_free(b_model*);\n\n" +
+               top_comment +
+                   "#include <stddef.h>\n#include <stdint.h>\nstruct b_tensor; struct b_model;\n"
+                   "b_tensor* b_new(); void b_free(b_tensor*); b_model* b_model_new(); void "
+                   "b_model_free(b_model*);\n\n" +
                    functions);
     Target target{.declarations = scan_headers({.headers = {path}}).declarations};
     for (Declaration& declaration : target.declarations) declaration.is_exported = true;
@@ -105,6 +106,50 @@ TEST(Inference, BelievesComments) {
   EXPECT_TRUE(inferred.f().params[1].type.nullable);
   EXPECT_EQ(inferred.named("g").params[0].type.ownership, Ownership::Borrowed);
   EXPECT_EQ(inferred.named("g").params[1].type.ownership, Ownership::Owned);
+}
+
+TEST(Inference, WordInTheTopCommentLeavesCautionOn) {
+  const Inferred inferred("void b_model_add(b_model* m, b_tensor* t); b_tensor* f(b_model* m);",
+                          "// Log lines come in any order. The log belongs to the caller.\n");
+  EXPECT_EQ(inferred.named("b_model_add").params[1].type.lifetime.until,
+            Lifetime::Until::ProgramEnd);
+  EXPECT_TRUE(inferred.f().single_results.empty());
+  const Inferred general("b_tensor* f(b_model* m);", "// Every result is owned by the caller.\n");
+  EXPECT_EQ(general.f().single_results.size(), 1);
+}
+
+TEST(Inference, ReadsWhoASentenceIsAbout) {
+  const Inferred inferred(R"(// Does not take ownership of `a`. If `b` may be null, `a` is needed.
+                             void f(b_model* m, b_tensor* a, b_tensor* b);)");
+  EXPECT_EQ(inferred.f().params[1].type.ownership, Ownership::Borrowed);
+  EXPECT_FALSE(inferred.f().params[1].type.nullable);
+  EXPECT_TRUE(inferred.f().params[2].type.nullable);
+}
+
+TEST(Inference, SeveralArraysShareOneLength) {
+  const Inferred inferred("void f(const char** input_names, b_tensor** inputs, int ninputs);");
+  EXPECT_EQ(inferred.f().params[0].type.length.param, 2);
+  EXPECT_EQ(inferred.f().params[1].type.length.param, 2);
+  EXPECT_EQ(inferred.f().params[1].source, Source::Program);
+}
+
+TEST(Inference, AsksForTheSizeFirst) {
+  const Inferred inferred(R"(int64_t b_model_count(b_model* m);
+                             // Allocate `scores` for b_model_count() numbers.
+                             void f(b_model* m, double* scores);)");
+  const Expression& length = inferred.f().params[1].type.length.expression;
+  EXPECT_EQ(length.op, Expression::Op::Query);
+  EXPECT_EQ(length.value, inferred.api().find_function("b_model_count"));
+}
+
+TEST(Inference, TellsSubclassesByTheirFamiliesOfFunctions) {
+  const Inferred inferred(R"(b_model* b_Conv_ctor(); void b_Conv_tune(b_model* m);
+                             b_model* b_Pool_ctor(); void b_Pool_tune(b_model* m);
+                             b_model* b_Norm_ctor(); void b_Norm_tune(b_model* m);
+                             void b_model_train(b_model* m);)");
+  EXPECT_EQ(inferred.api().handle_name(inferred.named("b_Pool_tune").params[0].type),
+            "Pool b_model");
+  EXPECT_EQ(inferred.api().handle_name(inferred.named("b_model_train").params[0].type), "b_model");
 }
 
 TEST(Inference, NeverCallsWhatMayReachOutside) {

@@ -3,6 +3,7 @@
 
 #include "harness/api/model.h"
 #include "harness/infer/function_reader.h"
+#include "harness/support/text.h"
 
 namespace bindsan {
 namespace {
@@ -43,8 +44,8 @@ class PointerReader {
     if (length_.text.empty()) length_ = length_by_elimination();
     if (is_output()) return read_output();
     if (reader_.may_be_null(field_)) reader_.add(name_, {{"nullable", true}}, Certainty::Stated);
-    const bool is_sized_text =
-        length_.is_declared || has_word(name_, "buf,buffer,bytes,data") || follows_own_length();
+    const bool is_sized_text = length_.is_declared || follows_own_length() ||
+                               (!length_.text.empty() && has_word(name_, "buf,buffer,bytes,data"));
     if (pointee_.kind == CKind::Char && !is_sized_text) return read_string(reader_, field_);
     if (pointee_.kind == CKind::Record) read_struct(reader_, pointee_);
     if (pointee_.kind == CKind::Record && length_.certainty == Certainty::Guessed) return;
@@ -120,8 +121,10 @@ class PointerReader {
     if (is_marked_output()) return true;
     if (pointee_.is_const || is_annotated(field_, "_In") || field_.type.points_to_array())
       return false;
-    // Where the comment marks outputs, what it does not mark is none.
-    if (reader_.comment.says("@param[out],@param [out]")) return false;
+    // Where the comment marks outputs, what it describes and does not mark is none.
+    if (reader_.comment.says("@param[out],@param [out]") &&
+        reader_.comment.says_before("@param,@param[in]", name_))
+      return false;
     const bool is_getter = survey_.product_of(reader_.function) == nullptr &&
                            has_word(reader_.function.name, "get,read,error");
     if (is_string_list(field_.type) && pointee_.pointee().is_const && !length_.text.empty())
@@ -150,8 +153,9 @@ class PointerReader {
             ? about_.says("an array with,an array of") || has_word(name_, "dims,lengths,sizes")
             : is_untyped() || pointee_.kind == CKind::Char || is_plural(name_) ||
                   about_.says("array,allocate");
+    const bool is_indexed = about_.says(lower_case(name_) + "[i]");
     const ArrayLength inner =
-        is_handle ? ArrayLength() : length_of_received(reader_.fields, index_);
+        is_handle || is_indexed ? ArrayLength() : length_of_received(reader_.fields, index_);
     const bool is_list_of_pointers = !is_handle && inner.text.empty() && is_plural(name_);
     const bool is_filled =
         !length_.text.empty() || is_unnamed() || (is_plain && is_list) || is_list_of_pointers;

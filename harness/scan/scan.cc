@@ -7,7 +7,7 @@
 #include <unordered_set>
 
 #include "harness/infer/inference.h"
-#include "harness/scan/code/dependencies.h"
+#include "harness/scan/linking.h"
 #include "harness/scan/symbols.h"
 #include "harness/support/error.h"
 #include "harness/support/hash.h"
@@ -81,7 +81,7 @@ void mark_exports_of_siblings(const fs::path& library, std::vector<Declaration>&
     return name.substr(0, name.find_first_of("-_.", std::string_view("lib_").size()));
   };
   if (std::ranges::none_of(declarations, is_missing)) return;
-  for (const fs::path& sibling : files_loaded_with(library)) {
+  for (const fs::path& sibling : link_library(library).dependencies) {
     if (family_of(sibling) != family_of(library)) continue;
     const std::vector<std::string> functions = exported_functions(dynamic_symbols(sibling));
     for (Declaration& declaration : declarations) {

@@ -7,15 +7,6 @@
 
 namespace bindsan {
 
-std::vector<fs::path> files_loaded_with(const fs::path& library) {
-  std::vector<fs::path> files;
-  for (const Dependency& dependency :
-       dependencies_of(library).value_or(std::vector<Dependency>())) {
-    if (!dependency.file.empty()) files.push_back(dependency.file);
-  }
-  return files;
-}
-
 bool load_the_same(const fs::path& library, const fs::path& base) {
   const Linkage ours = link_library(library);
   const Linkage theirs = link_library(base);

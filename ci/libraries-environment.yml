@@ -4,3 +4,6 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
+  - liblightgbm=4.7.0=cpu*
+  - libtensorflow=2.19.1=cpu*
+  - llama.cpp=9222=cpu* # For ggml.

@@ -253,9 +253,10 @@ class Builder {
       list_results(function);
       if (settings.find("failure") != nullptr) {
         const Kind result = function.result.type.kind;
-        if (result == Kind::Void || result == Kind::Float || result == Kind::Struct)
+        if (result == Kind::Void || result == Kind::Float || result == Kind::Struct) {
           throw InputError("{}: only an integer or a pointer can say 'failure'",
                            settings.find("failure")->origin);
+        }
         function.failure = settings.integer("failure");
       }
       function.leaves_memory_unset =

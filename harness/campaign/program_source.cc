@@ -42,7 +42,8 @@ Program ProgramSource::draw() {
     for (int i = 0; i < tries; ++i) {
       const int forerunner = mutator_.choose_forerunner(function);
       std::optional<Program> start = forerunner == kNone ? std::nullopt : from_shelf(forerunner);
-      if (start && (start = mutator_.extend(*start, function))) return std::move(*start);
+      if (start) start = mutator_.extend(*start, function);
+      if (start) return std::move(*start);
     }
     std::optional<Program> parent = random_.percent(45) ? from_shelf(function) : std::nullopt;
     if (!parent) return generator().generate(function);

@@ -30,6 +30,30 @@ bool is_mover(const Api& api, const Function& function) {
   return handles == 1 && devices == 1;
 }
 
+bool is_runner(const Api& api, const Function& function, const std::vector<const Type*>& inputs) {
+  const auto is_object = [&](const Type* type) { return !api.handles[type->handle].is_tensor; };
+  return std::ranges::any_of(inputs, is_object) &&
+         mentions_any(lower_case(function.name),
+                      {"run", "execute", "compute", "predict", "update", "finish"});
+}
+
+bool is_setter(const Function& function, const std::vector<const Type*>& inputs) {
+  return !inputs.empty() && inputs.front()->ownership == Ownership::Borrowed &&
+         function.handle_results().empty() &&
+         !mentions_any(lower_case(function.name), {"get", "print", "dump", "save"});
+}
+
+void add_maker(Catalogue::ForHandle& lists, const Api& api, int index, bool needs_handle) {
+  const Function& function = api.functions[index];
+  if (function.makes == Makes::Undefined) return add_once(lists.undefined_makers, index);
+  add_once(lists.makers, index);
+  if (!needs_handle) add_once(lists.simple_makers, index);
+  if (function.makes == Makes::Tensor) add_once(lists.tensor_makers, index);
+  if (function.makes == Makes::Conversion) add_once(lists.converters, index);
+  if (is_mover(api, function)) add_once(lists.movers, index);
+  if (function.makes == Makes::View) add_once(lists.view_makers, index);
+}
+
 }  // namespace
 
 Catalogue::Catalogue(const Api& api)
@@ -38,38 +62,17 @@ Catalogue::Catalogue(const Api& api)
     const Function& function = api.functions[index];
     if (!function.is_callable() || function.releases != kNone) continue;
     if (function.is_aimed) callable.push_back(index);
-    bool needs_handle = false;
-    for_each_handle_input(function, [&](const Type& type) {
-      add_once(handles[type.handle].users, index);
-
-      needs_handle = needs_handle || !type.nullable;
-    });
     const std::vector<const Type*> inputs = handle_inputs(function);
-    const std::string name = lower_case(function.name);
-    runs_object[index] =
-        std::ranges::any_of(
-            inputs, [&](const Type* type) { return !api.handles[type->handle].is_tensor; }) &&
-        mentions_any(name, {"run", "execute", "compute", "predict", "update", "finish"});
+    for (const Type* input : inputs) add_once(handles[input->handle].users, index);
+    runs_object[index] = is_runner(api, function, inputs);
     if (runs_object[index] && function.is_aimed) runners.push_back(index);
-    if (!inputs.empty() && inputs.front()->ownership == Ownership::Borrowed &&
-        function.handle_results().empty() &&
-        !mentions_any(name, {"get", "print", "dump", "save"})) {
+    if (is_setter(function, inputs)) {
       handles[inputs.front()->handle].setters.push_back(index);
       if (inputs.size() > 1) handles[inputs.front()->handle].feeders.push_back(index);
     }
-    for (const HandleResult& result : function.handle_results()) {
-      ForHandle& lists = handles[result.handle];
-      if (function.makes == Makes::Undefined) {
-        add_once(lists.undefined_makers, index);
-        continue;
-      }
-      add_once(lists.makers, index);
-      if (!needs_handle) add_once(lists.simple_makers, index);
-      if (function.makes == Makes::Tensor) add_once(lists.tensor_makers, index);
-      if (function.makes == Makes::Conversion) add_once(lists.converters, index);
-      if (is_mover(api, function)) add_once(lists.movers, index);
-      if (function.makes == Makes::View) add_once(lists.view_makers, index);
-    }
+    const bool needs_handle = !std::ranges::all_of(inputs, &Type::nullable);
+    for (const HandleResult& result : function.handle_results())
+      add_maker(handles[result.handle], api, index, needs_handle);
   }
 }
 

@@ -95,10 +95,11 @@ std::optional<Program> with_backward_pass(Generator& generator, const Program& p
 
 std::string missing_word(const Api& api, const Program& program, std::string_view message) {
   List<std::string_view> words = quoted_in(message);
-  for (const Call& call : program.calls)
+  for (const Call& call : program.calls) {
     walk_arguments(api, call, [&](const Type& /*type*/, const Value& value) {
       std::erase(words, value.text);
     });
+  }
   return words.empty() ? "" : std::string(words.front());
 }
 

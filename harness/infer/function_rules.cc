@@ -160,9 +160,10 @@ std::vector<InferredRule> infer_rules(const Survey& survey, const Declaration& f
     for (size_t i = 0; i < arity(function); ++i) {
       if (!survey.is_error(reader.fields[i])) read_param(reader, i);
     }
-    if (!survey.is_error(reader.fields.back()))
+    if (!survey.is_error(reader.fields.back())) {
       read_received(reader, "return", result_of(function),
                     length_of_received(reader.fields, arity(function)));
+    }
     read_purpose(reader);
     read_failure(reader);
     read_index_bounds(reader);

@@ -63,9 +63,10 @@ void read_resident(FunctionReader& reader, const std::string& param, const Handl
   if (!handle.finish.empty()) return;
   reader.set(param, {{"ownership", "borrowed"}});
   const Handle* holder = home != nullptr ? reader.survey.handle_of(home->type) : nullptr;
-  if (holder == nullptr || (!holder->is_arena && !holder->releases.empty()))
+  if (holder == nullptr || (!holder->is_arena && !holder->releases.empty())) {
     reader.guess(param, {{"release", "unknown"}},
                  "nothing is known to release it, so no leak is reported");
+  }
 }
 
 void read_ownership(FunctionReader& reader, const std::string& param, const Handle& handle) {

@@ -105,9 +105,10 @@ class PointerReader {
     const bool is_kernel =
         is_unnamed() && has_input && reader_.first_handle() == nullptr && !is_untyped();
     if (is_kernel && std::ranges::count_if(reader_.params(), is_integer) == 1 &&
-        pointee_.kind != CKind::Pointer)
+        pointee_.kind != CKind::Pointer) {
       return {.text = reader_.find_param(is_integer)->name,
               .certainty = pointee_.kind == CKind::Record ? Certainty::Named : Certainty::Guessed};
+    }
     return {};
   }
 
@@ -130,9 +131,10 @@ class PointerReader {
     if (is_string_list(field_.type) && pointee_.pointee().is_const && !length_.text.empty())
       return is_getter;
     if (has_word(name_, kOutputWords)) return true;
-    if (length_.text.empty())
+    if (length_.text.empty()) {
       return pointee_.kind != CKind::Char && pointee_.kind != CKind::Record &&
              (!is_untyped() || is_getter);
+    }
     if (reader_.deleter() != nullptr) return false;
     if (about_.says("writes,room for,receives,fills,filled,returned in,be "
                     "allocated,pre-allocated,preallocated") ||
@@ -224,7 +226,9 @@ class PointerReader {
     if (has_switch || may_fail_quietly || (!is_sure && survey_.handle_of(pointee_) == nullptr) ||
         reader_.may_be_null(field_) || about_.says("only if,only when,unless"))
       rule.settings["nullable"] = true;
-    if (is_plain) rule.otherwise = {{{"pointer", "fill"}, {"length", kPlenty}}};
+    // A count that became an array would leave the array that it measures unread.
+    if (is_plain && !is_count_name(name_))
+      rule.otherwise = {{{"pointer", "fill"}, {"length", kPlenty}}};
   }
 
   // The integer that says how the elements of this untyped buffer are stored, or null.
@@ -311,9 +315,10 @@ class PointerReader {
       read_sparse_structure();
     if (survey_.handle_of(pointee_) != nullptr && reader_.first_handle() != nullptr &&
         !survey_.handle_of(reader_.first_handle()->type)->is_tensor &&
-        survey_.product_of(reader_.function) == nullptr)
+        survey_.product_of(reader_.function) == nullptr) {
       reader_.guess(name_, {{"kept", "program"}},
                     "the function may keep them without owning them, so they are released last");
+    }
     if (&field_ != reader_.shape() && pointee_.kind != CKind::Pointer &&
         !has_word(name_, "strides"))
       read_lifetime(is_data);
@@ -367,9 +372,10 @@ void read_received(FunctionReader& reader, const std::string& param, const CType
   const CType& item = is_array ? type.pointee() : type;
   if (survey.handle_of(item) != nullptr) reader.set(param, {{"as", "address"}});
   for (const CField& field : item.kind == CKind::Record ? item.members : std::vector<CField>()) {
-    if (field.type.kind == CKind::Pointer)
+    if (field.type.kind == CKind::Pointer) {
       reader.set(item.names.front() + "." + field.name,
                  {{"as", "address"}, {"release", "unknown"}});
+    }
   }
   if (type.kind != CKind::Pointer) return;
   if (is_array) reader.set(param, length.settings());

@@ -102,9 +102,10 @@ std::string write_rules(const std::vector<InferredRule>& rules) {
 }
 
 std::string write_error_rule(const Survey::Errors& errors) {
-  if (errors.place == Place::Status)
+  if (errors.place == Place::Status) {
     return fmt::format("  {{ type = {}, as = \"error\" }},\n",
                        toml_of(literal_pattern(errors.type)));
+  }
   if (errors.place != Place::Result && errors.place != Place::Param) return "";
   return fmt::format("  {{ param = \"{}\", type = {:?}, as = \"error\" }},\n",
                      errors.place == Place::Result ? "return" : "*{[eE]rr,[sS]tatus}*",

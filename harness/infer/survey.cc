@@ -29,6 +29,20 @@ bool is_named_like(const std::string& type, std::string_view nouns) {
   return has_word(words.back(), nouns);
 }
 
+// The function of that name takes only `handle`, and gives `product`.
+void consider_maker(Survey::Handle& handle, const std::string& name,
+                    const Survey::Handle& product) {
+  if (handle.releases.empty()) {
+    const bool is_plainest = handle.finish.empty() || name.size() < handle.finish.size();
+    if (&product != &handle && has_word(name, kFinishWords) && is_plainest) handle.finish = name;
+  } else if (&product == &handle) {
+    if (has_word(name, "sharing,retain,ref,incref,addref")) handle.is_shared = true;
+    const bool is_deep = ends_with_word(name, "clone,copy,duplicate") && !has_word(name, "shallow");
+    if (is_deep && handle.is_tensor && handle.read.empty()) handle.read = name;
+    if (has_word(name, "alias,shallow") || (is_deep && handle.copy.empty())) handle.copy = name;
+  }
+}
+
 }  // namespace
 
 std::string handle_name_of(const CType& type) {
@@ -224,18 +238,8 @@ void Survey::find_handle_functions(Handle& handle) const {
     }
   }
   for (const Declaration* function : unary) {
-    const Handle* product = product_of(*function);
-    if (handle.releases.empty() && product != nullptr && product != &handle &&
-        has_word(function->name, kFinishWords) &&
-        (handle.finish.empty() || function->name.size() < handle.finish.size()))
-      handle.finish = function->name;
-    if (product != &handle || handle.releases.empty()) continue;
-    if (has_word(function->name, "sharing,retain,ref,incref,addref")) handle.is_shared = true;
-    const bool is_deep = ends_with_word(function->name, "clone,copy,duplicate") &&
-                         !has_word(function->name, "shallow");
-    if (is_deep && handle.is_tensor && handle.read.empty()) handle.read = function->name;
-    if (has_word(function->name, "alias,shallow") || (is_deep && handle.copy.empty()))
-      handle.copy = function->name;
+    if (const Handle* product = product_of(*function))
+      consider_maker(handle, function->name, *product);
   }
 }
 

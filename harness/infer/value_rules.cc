@@ -49,6 +49,24 @@ bool is_index(const CField& field) {
          (is_coordinate || ends_with_word(field.name, "index,idx"));
 }
 
+void read_pointer_field(FunctionReader& reader, const std::string& path,
+                        const std::vector<CField>& fields, size_t index) {
+  const CType& type = fields[index].type;
+  const Prose comment(fields[index].source);
+  const bool is_handle = reader.survey.handle_of(type) != nullptr;
+  const bool is_text = type.points_to(CKind::Char);
+  const ArrayLength length = is_handle ? ArrayLength() : length_of_param(fields, index, comment);
+  if (is_handle && reader.first_handle() != nullptr) reader.set(path, {{"kept", "program"}});
+  if (comment.affirms(kMayBeNull)) {
+    const bool is_explained =
+        is_handle || is_text || (!length.text.empty() && !type.points_to(CKind::Void));
+    reader.add(path, is_explained ? Reading{{"nullable", true}} : Reading{{"fixed", "null"}},
+               Certainty::Stated);
+    if (!is_explained) return;
+  }
+  if (!length.text.empty() && !length.in_elements && !is_text) reader.set(path, length.settings());
+}
+
 }  // namespace
 
 void read_integer(FunctionReader& reader, const std::string& path, const CField& field) {
@@ -59,9 +77,10 @@ void read_integer(FunctionReader& reader, const std::string& path, const CField&
   if (const std::vector<Macro> macros = reader.macros_for(field); !macros.empty()) {
     reader.add(path, as_codes(macros), Certainty::Stated);
   } else if (field.type.kind == CKind::Bool) {
-    if (has_word(name, "no,skip,defer,lazy") && has_word(name, "alloc,allocate,allocation"))
+    if (has_word(name, "no,skip,defer,lazy") && has_word(name, "alloc,allocate,allocation")) {
       reader.guess(path, {{"values", Integers{0}}},
                    "objects without memory could not be used, so it is never set");
+    }
   } else if (has_word(name, "mem,memory,pool,arena") && has_word(name, "size,bytes") &&
              product != nullptr && product->is_arena) {
     reader.guess(path, {{"values", Integers{kArenaBytes}}},
@@ -107,21 +126,7 @@ void read_struct(FunctionReader& reader, const CType& record) {
     if (has_word(field.name, "version") && i == 0)
       reader.set("", {{"skip", "the version that its struct must state is not known"}});
     if (comment.says("added in version,since version")) reader.set(path, {{"later_version", true}});
-    if (field.type.kind != CKind::Pointer) continue;
-    const bool is_handle = reader.survey.handle_of(field.type) != nullptr;
-    const bool is_text = field.type.points_to(CKind::Char);
-    const ArrayLength length =
-        is_handle ? ArrayLength() : length_of_param(record.members, i, comment);
-    if (is_handle && reader.first_handle() != nullptr) reader.set(path, {{"kept", "program"}});
-    if (comment.affirms(kMayBeNull)) {
-      const bool is_explained =
-          is_handle || is_text || (!length.text.empty() && !field.type.points_to(CKind::Void));
-      reader.add(path, is_explained ? Reading{{"nullable", true}} : Reading{{"fixed", "null"}},
-                 Certainty::Stated);
-      if (!is_explained) continue;
-    }
-    if (!length.text.empty() && !length.in_elements && !is_text)
-      reader.set(path, length.settings());
+    if (field.type.kind == CKind::Pointer) read_pointer_field(reader, path, record.members, i);
   }
 }
 

@@ -60,9 +60,10 @@ std::vector<std::string> ArgumentText::write() {
   // The text of a deleter must know what it ends.
   for (const bool is_deleter_turn : {false, true}) {
     plan_.in_order([&](int i) {
-      if ((params_[i].type.callback == CallbackKind::Deleter) == is_deleter_turn)
+      if ((params_[i].type.callback == CallbackKind::Deleter) == is_deleter_turn) {
         texts[i] = (params_[i].type.is_whole_array ? "(" + params_[i].type.c_type + ")" : "") +
                    parameter(i);
+      }
       return true;
     });
   }

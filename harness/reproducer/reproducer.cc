@@ -42,9 +42,10 @@ std::string main_body(ReproducerSource& source, const Program& program) {
   for (const int function : source.api.setup) {
     const Function& setup = source.api.functions[function];
     std::vector<std::string> arguments;
-    for (const int64_t number : setup_arguments(setup))
+    for (const int64_t number : setup_arguments(setup)) {
       arguments.push_back(
           fmt::format("({}){}", setup.params[arguments.size()].type.c_type, number));
+    }
     text += fmt::format("  {}({});\n", source.callee(function), fmt::join(arguments, ", "));
   }
   if (source.is_kind(kinds::kHang)) text += "  alarm(10);\n";

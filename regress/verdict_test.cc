@@ -77,6 +77,27 @@ TEST_F(Verdict, CrashOnAThreadOfTheLibraryIsLaidOnTheCallThatStartedIt) {
   EXPECT_EQ(replay(log, out / "findings").exit_code, 1);
 }
 
+TEST_F(Verdict, DamagedHeapIsOneFindingWhicheverCallNoticesIt) {
+  // The allocator marks the start of a large block's red zone, and checks it when it recycles.
+  const Arguments target = binding("void damage(); double left(); double right();", R"(
+      static void* volatile kept;
+      __attribute__((no_sanitize("address"))) void damage() {
+        if (kept != nullptr) return;
+        auto* mark = static_cast<volatile unsigned long*>(kept = malloc(4096));
+        while (*--mark != 0xCC6E96B9CC6E96B9) {}
+        *mark = 1;
+      }
+      extern "C" void __sanitizer_purge_allocator();
+      static double tidy() {
+        if (kept != nullptr) free(kept), __sanitizer_purge_allocator();
+        return 0;
+      }
+      double left() { return tidy(); }
+      double right() { return tidy() + 1; })");
+  EXPECT_EQ(fuzz_alone(target).exit_code, 1);
+  EXPECT_THAT(findings(), ElementsAre(testing::StartsWith("heap-corruption ")));
+}
+
 TEST_F(Verdict, ReplayWaitsForThreadsOfTheLibrary) {
   const Arguments jobs =
       binding("struct job; job* job_new(); void job_start(job* j); void job_free(job* j);", R"(

@@ -24,11 +24,12 @@ struct Reading {
 // Those of the last rule that has any for the parameter. One with no name is the function itself.
 std::vector<Reading> other_readings(const Profile& profile, const Function& function,
                                     const Param& param) {
-  const auto rule = std::find_if(profile.rules.rbegin(), profile.rules.rend(), [&](const Rule& r) {
-    return r.settings.find("otherwise") != nullptr &&
-           (param.name.empty() ? !r.selects_params() : r.param.matches(param.name)) &&
-           (r.function.empty() || r.function.matches(function.name));
-  });
+  const auto rule =
+      std::ranges::find_if(profile.rules.rbegin(), profile.rules.rend(), [&](const Rule& r) {
+        return r.settings.find("otherwise") != nullptr &&
+               (param.name.empty() ? !r.selects_params() : r.param.matches(param.name)) &&
+               (r.function.empty() || r.function.matches(function.name));
+      });
   if (rule == profile.rules.rend()) return {};
   const std::string doubt = rule->settings.text("unsure");
   std::vector<Reading> readings;
@@ -87,13 +88,15 @@ class Trial {
 
   bool clears(const Api& guessed, const Observation& observation) {
     const Api& api = target_.api();
-    const Program program = translated(guessed, api, parse_program(guessed, observation.program));
+    Program program = translated(guessed, api, parse_program(guessed, observation.program));
     const auto is_callable = [&](const Call& call) {
       return api.functions[call.function].is_callable();
     };
     // Then no correct host would have made these calls.
-    if (!std::ranges::all_of(program.calls, is_callable) || !validate(api, program).empty())
-      return true;
+    if (!std::ranges::all_of(program.calls, is_callable)) return true;
+    // The calls that this reading rules out may have nothing to do with the fault.
+    repair(api, program);
+    if (program.calls.empty()) return true;
     const Execution execution = worker_.run_fresh(program, thorough_request());
     return !execution.fault && !execution.is_fatal;
   }

@@ -36,6 +36,8 @@ constexpr auto kKinds = std::to_array<KindTraits>({
     {kCorruptTensor, Corruption, High, "Check bytes, not elements, and pass the real dtype."},
     {kDataRace, None, High, "Lock what handles share."},
     {kDeviceFault, None, High, "Check the index in the kernel's last block."},
+    {kHeapCorruption, None, High,
+     "Build the library with AddressSanitizer, which stops the write itself."},
     {kBufferOverflow, StrayAccess, Medium,
      "Check the index, and size the buffer by the same dtype that fills it."},
     {kInvalidAccess, StrayAccess, Medium, "Check indices, and the type and state of each handle."},

@@ -31,6 +31,7 @@ constexpr const char* kExceptionEscape = "exception-escape";
 constexpr const char* kExit = "exit";
 constexpr const char* kGarbageLength = "garbage-length";
 constexpr const char* kHang = "hang";
+constexpr const char* kHeapCorruption = "heap-corruption";
 constexpr const char* kInvalidAccess = "invalid-access";
 constexpr const char* kInvalidFree = "invalid-free";
 constexpr const char* kKeptArgument = "kept-argument";

@@ -105,7 +105,12 @@ struct Observation {
   Severity severity() const;
   std::string_view advice() const { return fix.empty() ? traits_of(kind).fix : fix; }
   // No sanitizer has checked the very access, so what it hits, and if anything, is luck.
-  bool is_wild() const { return kind == kinds::kInvalidAccess || blame == Blame::Runtime; }
+  bool is_wild() const {
+    return kind == kinds::kInvalidAccess || kind == kinds::kHeapCorruption ||
+           blame == Blame::Runtime;
+  }
+  // Any function may be running when it shows.
+  bool is_of_no_call() const { return is_in_background || kind == kinds::kHeapCorruption; }
   // Whether its program is known to bring it back every time.
   bool is_steady() const { return attempts > 0 && reproductions == attempts; }
 };

@@ -23,7 +23,7 @@ IsWanted Base::agreement(const Evidence& evidence, const Observation& met,
                          const Runner& runner) const {
   return [&](const Fault& fault) {
     const Observation theirs = diagnose(api_, runner.library(), fault);
-    if (theirs.function != met.function && !(met.is_in_background && theirs.is_in_background))
+    if (theirs.function != met.function && !(met.is_of_no_call() && theirs.is_of_no_call()))
       return false;
     if (is_memory_error(met.kind) && is_memory_error(theirs.kind) &&
         !changes_.may_differ(evidence.program)) {
@@ -36,7 +36,7 @@ IsWanted Base::agreement(const Evidence& evidence, const Observation& met,
 bool Base::shows(const Evidence& evidence, const Observation& met) {
   const IsWanted agrees = agreement(evidence, met, runner_);
   const auto is_wanted = [&](const Fault& fault) {
-    return (fault.call == evidence.fault.call || met.is_in_background || !evidence.is_fatal) &&
+    return (fault.call == evidence.fault.call || met.is_of_no_call() || !evidence.is_fatal) &&
            agrees(fault);
   };
   return show_again(runner_, evidence, request_for(evidence.fault), is_wanted).has_value();

@@ -204,6 +204,7 @@ class Diagnoser {
   std::string shared_cause(const Observation& observation) const {
     const std::string_view blame = name_of(observation.blame);
     const bool is_runtime = observation.blame == Blame::Runtime;
+    if (fault_.kind == kinds::kHeapCorruption) return fault_.kind;
     if (fault_.out_of_memory && (is_escape() || fault_.kind == kinds::kAbort || is_runtime))
       return fmt::format("{} out of memory", blame);
     if (fault_.out_of_memory && fault_.kind == kinds::kLeakOnError)
@@ -285,7 +286,7 @@ Observation diagnose(const Api& api, const std::string& library, const Fault& fa
 }
 
 std::string sign_of(const Observation& observation) {
-  if (!observation.is_in_background) return observation.key();
+  if (!observation.is_of_no_call()) return observation.key();
   return fmt::format("{}|{}|{}", observation.kind, observation.place, observation.inner);
 }
 

@@ -26,7 +26,7 @@ std::optional<ObservationStore::Known> ObservationStore::recognise(
   Observation* best = nullptr;
   for (const size_t index : by_sign_[sign]) {
     Observation& known = observations_[index];
-    if (!known.is_in_background && !called.contains(known.function)) continue;
+    if (!known.is_of_no_call() && !called.contains(known.function)) continue;
     if (best == nullptr || known.status < best->status) best = &known;
   }
   if (best == nullptr) return std::nullopt;

@@ -126,6 +126,12 @@ std::optional<SanitizerReport> parse_sanitizer_report(std::string_view log,
   const size_t start =
       std::min({log.find("ERROR: AddressSanitizer"), log.find(": runtime error: "),
                 log.find("WARNING: ThreadSanitizer"), log.find("ERROR: ThreadSanitizer")});
+  if (log.find("AddressSanitizer: CHECK failed: asan_allocator") < start) {
+    return SanitizerReport{
+        .fault = {
+            .kind = kinds::kHeapCorruption,
+            .summary = "finds the heap damaged, by an unchecked write of this or an earlier call"}};
+  }
   if (start == kNowhere) return std::nullopt;
   const std::string_view text = log.substr(start);
   SanitizerReport report{

@@ -5,8 +5,10 @@ endif()
 
 # Apart from the model, so that workers do not load libclang.
 bindsan_library(scan
-  SOURCES scan/clang_types.cc scan/header_scan.cc scan/record_layout.cc scan/scan.cc
-          scan/symbols.cc
+  SOURCES scan/cache_entry.cc scan/clang_types.cc scan/clang_unit.cc scan/header_scan.cc
+          scan/record_layout.cc scan/scan.cc scan/source/body_lowering.cc scan/source/lowering.cc
+          scan/source/preamble.cc scan/source/source_files.cc scan/source/source_scan.cc
+          scan/source/source_types.cc scan/symbols.cc
   USES bindsan_infer bindsan_linking "${LIBCLANG}")
 
 bindsan_library(linking SOURCES scan/linking.cc USES bindsan_support)
@@ -38,6 +40,12 @@ bindsan_library(infer
   SOURCES infer/cues.cc infer/function_reader.cc infer/function_rules.cc infer/handle_rules.cc
           infer/inference.cc infer/inferred_rule.cc infer/lengths.cc infer/pointer_rules.cc
           infer/profile_writer.cc infer/survey.cc infer/survey_errors.cc infer/value_rules.cc
+          infer/source/error_channel.cc infer/source/extent.cc infer/source/facts.cc
+          infer/source/function_revision.cc infer/source/ownership_revision.cc
+          infer/source/pointer_revision.cc infer/source/polynomial.cc infer/source/revision.cc
+          infer/source/source_survey.cc infer/source/symbolic.cc
+          infer/source/walk_calls.cc infer/source/walk_expressions.cc infer/source/walk_loops.cc
+          infer/source/walk_statements.cc
   USES bindsan_generator bindsan_worker)
 
 bindsan_library(address_sanitizer SOURCES exec/address_sanitizer.cc exec/sanitizer_heap.cc)

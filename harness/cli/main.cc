@@ -33,6 +33,14 @@ CLI::App* add_command(CLI::App& app, const char* name, const char* description,
   return command;
 }
 
+void add_source(CLI::App* command, TargetOptions& target) {
+  command
+      ->add_option("--source", target.implementation,
+                   "Infer from this source file, folder or compile_commands.json; repeatable")
+      ->allow_extra_args(false)
+      ->option_text("PATH");
+}
+
 void add_selection(CLI::App* command, Selection& selection) {
   command->add_option("--only", selection.only, "Aim at these functions; repeatable")
       ->allow_extra_args(false)
@@ -100,6 +108,7 @@ int run(int argc, char** argv) {
 
   add_selection(scan, target.selection);
   add_device(scan, target.device);
+  add_source(scan, target);
 
   CampaignOptions campaign{.seconds = 60, .jobs = usable_cores(), .seed = std::random_device()()};
   bool exit_zero = false;
@@ -122,6 +131,7 @@ int run(int argc, char** argv) {
   add_base_and_limits(fuzz);
   add_selection(fuzz, target.selection);
   add_device(fuzz, target.device);
+  add_source(fuzz, target);
   fuzz->add_flag("--prune", campaign.prunes, "Remove the corpus entries that add nothing")
       ->excludes("--only", "--skip");
   fuzz->add_flag("--misuse", campaign.misuse, "Also pass released, null and wrongly typed handles");
@@ -133,6 +143,7 @@ int run(int argc, char** argv) {
   add_baseline(replay);
   add_base_and_limits(replay);
   add_device(replay, target.device);
+  add_source(replay, target);
   replay->add_option("PATH", programs, "Programs, or folders of them")->required();
 
   std::vector<fs::path> hosts;

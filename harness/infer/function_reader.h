@@ -59,6 +59,8 @@ void read_handle_param(FunctionReader& reader, const CField& field);
 void read_received_handle(FunctionReader& reader, const std::string& param, const CType& type);
 // Any pointer parameter that is no handle and no callback.
 void read_pointer(FunctionReader& reader, size_t index);
+// For how long a buffer of a tensor's elements is lent.
+void read_data_lifetime(FunctionReader& reader, size_t index);
 // A handle, string, array or struct that the function gives to the host.
 void read_received(FunctionReader& reader, const std::string& param, const CType& type,
                    const ArrayLength& length, bool is_item = false);

@@ -5,6 +5,7 @@
 
 #include "harness/generator/generator.h"
 #include "harness/infer/profile_writer.h"
+#include "harness/infer/source/revision.h"
 #include "harness/worker/worker.h"
 
 namespace bindsan {
@@ -74,8 +75,10 @@ class Inference {
  public:
   Inference(const Target& target, const InferenceOptions& options)
       : target_(target),
-        survey_(target.declarations),
+        source_(target.declarations, options.implementation),
+        survey_(source_.declarations()),
         base_(options.uses_libtorch ? "libtorch" : "tensors") {
+    source_.revise(survey_, parse_profile(read_profile(base_)));
     if (options.runs_trials) choose_releases();
     rules_ = all_rules();
     if (options.runs_trials) try_ownership();
@@ -87,7 +90,8 @@ class Inference {
   std::vector<InferredRule> all_rules() const {
     std::vector<InferredRule> rules;
     for (const Declaration* function : survey_.functions) {
-      std::ranges::move(infer_rules(survey_, *function), std::back_inserter(rules));
+      std::ranges::move(revise_rules(source_, survey_, *function, infer_rules(survey_, *function)),
+                        std::back_inserter(rules));
     }
     return rules;
   }
@@ -133,6 +137,7 @@ class Inference {
   }
 
   Target target_;
+  SourceSurvey source_;
   Survey survey_;
   std::string base_;
   std::vector<InferredRule> rules_;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "harness/api/target.h"
+#include "harness/infer/source/syntax.h"
 
 namespace bindsan {
 
@@ -12,6 +13,7 @@ struct InferenceOptions {
   // Settles doubts about ownership by trying calls in a child process. Without it, nothing is
   // loaded.
   bool runs_trials = true;
+  Implementation implementation;  // Empty if the source was not given.
 };
 
 // `target` has its library and declarations. Throws InputError.

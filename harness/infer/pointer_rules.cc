@@ -55,6 +55,8 @@ class PointerReader {
     read_input_array();
   }
 
+  void read_data_lifetime() { read_lifetime(/*is_data=*/true); }
+
  private:
   bool is_untyped() const { return pointee_.kind == CKind::Void; }
 
@@ -362,6 +364,10 @@ class PointerReader {
 }  // namespace
 
 void read_pointer(FunctionReader& reader, size_t index) { PointerReader(reader, index).read(); }
+
+void read_data_lifetime(FunctionReader& reader, size_t index) {
+  PointerReader(reader, index).read_data_lifetime();
+}
 
 void read_received(FunctionReader& reader, const std::string& param, const CType& type,
                    const ArrayLength& length, bool is_item) {

@@ -1,66 +1,30 @@
 #include "harness/scan/header_scan.h"
 
 #include <algorithm>
-#include <memory>
+#include <optional>
 #include <set>
 
 #include "harness/scan/clang_types.h"
+#include "harness/scan/clang_unit.h"
 #include "harness/support/error.h"
-#include "harness/support/layout.h"
 
 namespace bindsan {
 namespace {
 
-using Index = std::unique_ptr<void, decltype(&clang_disposeIndex)>;
-using Unit = std::unique_ptr<CXTranslationUnitImpl, decltype(&clang_disposeTranslationUnit)>;
-
-enum class Language : uint8_t { Cxx, C };
-
-Unit parse(const Index& index, const HeaderSet& set, Language language) {
-  // Naming the toolchain's compiler makes libclang use its configuration and system headers.
-  const fs::path toolchain = toolchain_folder();
-  std::vector<std::string> arguments = {
-      toolchain / "bin" / (language == Language::Cxx ? "clang++" : "clang"),
-      language == Language::Cxx ? "-xc++" : "-xc",
-      language == Language::Cxx ? "-std=c++20" : "-std=gnu17",
-      "-w",
-      "-fparse-all-comments",
-      "-isystem" + (toolchain / "include/torch/csrc/api/include").string()};
-  for (const fs::path& folder : set.include_folders) arguments.push_back("-I" + folder.string());
-  for (const std::string& define : set.defines) arguments.push_back("-D" + define);
-  for (const fs::path& header : set.headers) {
-    arguments.insert(arguments.end(), {"-include", header});
-  }
-  std::vector<const char*> pointers(arguments.size());
-  std::ranges::transform(arguments, pointers.begin(), &std::string::c_str);
-
-  CXUnsavedFile empty_source{.Filename = "bindsan-scan", .Contents = "", .Length = 0};
-  CXTranslationUnit unit = nullptr;
-  const CXErrorCode error = clang_parseTranslationUnit2FullArgv(
-      index.get(), empty_source.Filename, pointers.data(), static_cast<int>(pointers.size()),
-      &empty_source, 1, CXTranslationUnit_SkipFunctionBodies, &unit);
-  if (error != CXError_Success) {
+ClangUnit parse(const HeaderSet& set, SourceLanguage language) {
+  std::vector<std::string> flags = set.flags();
+  flags.emplace_back("-fparse-all-comments");
+  for (const fs::path& header : set.headers) flags.insert(flags.end(), {"-include", header});
+  ClangUnit unit({}, language, flags, CXTranslationUnit_SkipFunctionBodies);
+  if (unit.get() == nullptr) {
     throw InputError("{}: clang cannot read the header", set.headers.front().string());
   }
-  return {unit, clang_disposeTranslationUnit};
-}
-
-std::vector<std::string> errors_of(const Unit& unit) {
-  std::vector<std::string> errors;
-  for (unsigned i = 0; i < clang_getNumDiagnostics(unit.get()); ++i) {
-    CXDiagnostic diagnostic = clang_getDiagnostic(unit.get(), i);
-    if (clang_getDiagnosticSeverity(diagnostic) >= CXDiagnostic_Error) {
-      errors.push_back(
-          take_string(clang_formatDiagnostic(diagnostic, CXDiagnostic_DisplaySourceLocation)));
-    }
-    clang_disposeDiagnostic(diagnostic);
-  }
-  return errors;
+  return unit;
 }
 
 class Collector {
  public:
-  Collector(const Unit& unit, const HeaderSet& set) {
+  Collector(const ClangUnit& unit, const HeaderSet& set) {
     for (const fs::path& header : set.headers) {
       named_.push_back(clang_getFile(unit.get(), header.c_str()));
     }
@@ -136,27 +100,26 @@ class Collector {
 
 }  // namespace
 
-ScannedHeaders scan_headers(const HeaderSet& set) {
-  const Index index(clang_createIndex(0, 0), clang_disposeIndex);
-  Unit unit = parse(index, set, Language::Cxx);
-  if (const std::vector<std::string> errors = errors_of(unit); !errors.empty()) {
-    unit = parse(index, set, Language::C);
-    if (!errors_of(unit).empty()) {
-      const bool lacks_include = errors.back().ends_with("file not found");
-      throw InputError("{}{}", lacks_include ? errors.back() : errors.front(),
-                       lacks_include ? " (give its folder with -I)" : "");
-    }
-  }
+std::vector<std::string> HeaderSet::flags() const {
+  std::vector<std::string> flags;
+  flags.reserve(include_folders.size() + defines.size());
+  for (const fs::path& folder : include_folders) flags.push_back("-I" + folder.string());
+  for (const std::string& define : defines) flags.push_back("-D" + define);
+  return flags;
+}
 
+ScannedHeaders scan_headers(const HeaderSet& set) {
+  const ClangUnit as_cxx = parse(set, SourceLanguage::Cxx);
+  std::optional<ClangUnit> as_c;
+  if (const std::string error = as_cxx.error(); !error.empty()) {
+    as_c = parse(set, SourceLanguage::C);
+    if (!as_c->error().empty()) throw InputError("{}", error);
+  }
+  const ClangUnit& unit = as_c ? *as_c : as_cxx;
   ScannedHeaders scanned{.declarations = Collector(unit, set).take()};
-  clang_getInclusions(
-      unit.get(),
-      [](CXFile file, CXSourceLocation* /*stack*/, unsigned depth, CXClientData files) {
-        if (depth == 0) return;
-        static_cast<std::vector<std::string>*>(files)->push_back(
-            take_string(clang_getFileName(file)));
-      },
-      &scanned.files);
+  for (const ClangUnit::Inclusion& inclusion : unit.inclusions()) {
+    scanned.files.push_back(inclusion.file);
+  }
   return scanned;
 }
 

@@ -12,6 +12,9 @@ struct HeaderSet {
   std::vector<fs::path> headers;
   std::vector<fs::path> include_folders;
   std::vector<std::string> defines;
+
+  // The folders and macros, as a compiler takes them.
+  std::vector<std::string> flags() const;
 };
 
 struct ScannedHeaders {

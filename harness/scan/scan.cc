@@ -7,10 +7,11 @@
 #include <unordered_set>
 
 #include "harness/infer/inference.h"
+#include "harness/scan/cache_entry.h"
 #include "harness/scan/linking.h"
+#include "harness/scan/source/source_scan.h"
 #include "harness/scan/symbols.h"
 #include "harness/support/error.h"
-#include "harness/support/hash.h"
 #include "harness/support/layout.h"
 #include "harness/support/text.h"
 
@@ -19,44 +20,37 @@ namespace {
 
 constexpr size_t kLargestHeader = size_t{64} << 20;
 
-// One line for each file, which changes when the file does.
-std::string stamps(const std::vector<std::string>& files) {
-  std::string text;
-  for (const std::string& file : files) {
-    std::error_code missing;
-    text +=
-        fmt::format("{} {}\t{}\n", fs::last_write_time(file, missing).time_since_epoch().count(),
-                    fs::file_size(file, missing), file);
+std::vector<Declaration> cached_declarations(const HeaderSet& set) {
+  const CacheEntry entry(fmt::format("{}{}", set.headers, set.flags()));
+  Target target;
+  if (!entry.load([&](const fs::path& path) { target = load_target(path); })) {
+    ScannedHeaders scanned = scan_headers(set);
+    target.declarations = std::move(scanned.declarations);
+    entry.save(scanned.files, [&](const fs::path& path) { save_target(target, path); });
   }
-  return text;
+  return std::move(target.declarations);
 }
 
-// Headers that include libtorch take seconds to parse, so the result is kept until one of the
-// files read, or this program, changes.
-std::vector<Declaration> cached_declarations(const HeaderSet& set) {
-  const fs::path program = fs::read_symlink("/proc/self/exe");
-  const uint64_t key =
-      hash_text(fmt::format("{}{}{}{}", program, set.headers, set.include_folders, set.defines));
-  const fs::path stamp_file = cache_folder() / fmt::format("{:016x}.stamps", key);
-  const fs::path target_file = cache_folder() / fmt::format("{:016x}.target", key);
-  try {
-    const std::string recorded = read_file(stamp_file);
-    std::vector<std::string> files;
-    for (const std::string_view line : split(trim(recorded), '\n')) {
-      files.emplace_back(line.substr(line.find('\t') + 1));
-    }
-    if (!files.empty() && stamps(files) == recorded) return load_target(target_file).declarations;
-  } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): no entry, or a damaged one.
+Implementation read_implementation(const TargetOptions& options, const Target& target) {
+  if (options.implementation.empty()) return {};
+  ScannedSources scanned = scan_sources(options.implementation, options.sources);
+  for (const std::string& warning : scanned.warnings) {
+    fmt::print(stderr, "bindsan: warning: {}\n", printable(warning));
   }
-
-  ScannedHeaders scanned = scan_headers(set);
-  scanned.files.push_back(program);
-  try {
-    save_target({.declarations = scanned.declarations}, target_file);
-    write_file(stamp_file, stamps(scanned.files));
-  } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): a read-only cache only costs time.
+  const auto is_defined = [&](const Declaration& function) {
+    return function.is_exported && scanned.implementation.functions.contains(function.name);
+  };
+  const size_t defined = std::ranges::count_if(target.declarations, is_defined);
+  const size_t exported = std::ranges::count_if(target.declarations, &Declaration::is_exported);
+  if (defined == 0) {
+    throw InputError("{}: defines none of the functions that {} declares",
+                     options.implementation.front(), target.headers.front());
   }
-  return std::move(scanned.declarations);
+  if (defined < exported) {
+    fmt::print(stderr, "bindsan: warning: the source defines only {} of {}\n", grouped(defined),
+               counted(exported, "function"));
+  }
+  return std::move(scanned.implementation);
 }
 
 // Returns the symbols that the library needs, and those that it has, as one text.
@@ -115,6 +109,9 @@ void complete_from_profile(const Target& target, TargetOptions& options) {
 }  // namespace
 
 Target scan_target(TargetOptions options) {
+  if (!options.profile.empty() && !options.implementation.empty()) {
+    throw InputError("--source is for inferring a profile, so it cannot be used with --profile");
+  }
   Target target{.profile = read_profile(options.profile)};
   complete_from_profile(target, options);
   for (fs::path& header : options.sources.headers) {
@@ -140,7 +137,8 @@ Target scan_target(TargetOptions options) {
   if (target.profile.empty()) {
     target.profile =
         infer_profile(target, {.uses_libtorch = symbols.find("\n_ZN3c10") != std::string::npos,
-                               .runs_trials = options.may_call});
+                               .runs_trials = options.may_call,
+                               .implementation = read_implementation(options, target)});
   }
   target.selection = options.selection;
   target.device = options.device;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "harness/api/target.h"
 #include "harness/scan/header_scan.h"
@@ -10,6 +11,7 @@ namespace bindsan {
 // What the user says about a binding. A profile may supply the headers and the library.
 struct TargetOptions {
   HeaderSet sources;
+  std::vector<fs::path> implementation;  // Source files, folders or compilation databases.
   fs::path library;
   std::string profile;
   Selection selection;

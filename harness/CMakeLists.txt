@@ -10,6 +10,8 @@ bindsan_library(scan
           scan/source/preamble.cc scan/source/source_files.cc scan/source/source_scan.cc
           scan/source/source_types.cc scan/symbols.cc
   USES bindsan_infer bindsan_linking "${LIBCLANG}")
+bindsan_test(source_test SOURCES infer/source/source_test.cc scan/source/source_scan_test.cc
+  USES bindsan_scan)
 
 bindsan_library(linking SOURCES scan/linking.cc USES bindsan_support)
 

@@ -30,7 +30,10 @@ void revise_integer(Revision& revision, const Slot& slot) {
   const ArgumentFacts& facts = revision.facts.about(path);
   if (facts.disguise) return revise_disguised_pointer(revision, slot, *facts.disguise);
   if (!slot.field().type.members.empty()) return;
-  if (const std::string codes = revision.source.codes_of(facts.enum_type); !codes.empty()) {
+  const std::string codes = facts.enum_type.empty() ? revision.source.codes_compared(
+                                                          slot.field().name, facts.compared_numbers)
+                                                    : revision.source.codes_of(facts.enum_type);
+  if (!codes.empty()) {
     if (revision.is_stated(path, "codes")) return;
     revision.forget(path, {"values", "hints"});
     return revision.settle(path, {{"codes", codes}});

@@ -23,6 +23,22 @@ void drop_caution(Revision& revision, const std::string& param, const char* key,
                   {cautious});
 }
 
+// Objects that can be put into one another can be tied in a ring, which no binding could free.
+void avoid_rings(Revision& revision, const Slot& slot, const Survey::Handle& handle) {
+  const FunctionReader& reader = revision.reader;
+  const CField* holder = reader.first_handle();
+  const std::string path = slot.path();
+  const bool goes_in =
+      may_be_kept(revision.facts.about(path)) || !revision.facts.about(path + "[]").uses.empty();
+  if (!goes_in || !slot.prefix.empty() || !revision.is_guessed(path, "kept") ||
+      reader.survey.product_of(reader.function) != nullptr ||
+      reader.survey.handle_of(holder->type) != &handle ||
+      revision.rule_with("", "requires") != nullptr) {
+    return;
+  }
+  revision.settle("", {{"requires", path + " < " + holder->name}});
+}
+
 // "new" or "clone" promises an object of the caller's own, and a comment may.
 bool may_promise_ownership(const Declaration& function) {
   return !function.comment.empty() ||
@@ -78,6 +94,7 @@ void revise_handle_param(Revision& revision, const Slot& slot) {
     revision.forget(path, {"kept"});
     revision.settle(path, {{"ownership", "consumed"}});
   } else {
+    avoid_rings(revision, slot, handle);
     drop_caution(revision, path, "kept", path);
   }
 }

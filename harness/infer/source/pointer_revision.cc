@@ -126,6 +126,8 @@ class PointerRevision {
     set_form(/*is_output=*/false, extent);
     revision_.settle(
         path_, dtype != nullptr ? Reading{{"dtype", dtype->name}} : Reading{{"role", "data"}});
+    // Inputs are better made by a function that can make any dtype.
+    if (dtype == nullptr && revision_.source.takes_dtypes()) revision_.forget("", {"makes"});
     if (!wrapping.shape.empty()) revision_.settle(wrapping.shape, {{"role", "shape"}});
     if (wrapping.has_strides) revision_.settle(wrapping.strides, {{"role", "strides"}});
     // That the body keeps it is no promise. Only a deleter or the header makes one.

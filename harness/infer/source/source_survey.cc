@@ -123,7 +123,8 @@ void SourceSurvey::revise(Survey& survey, const Profile& base) {
     find_releases(survey, handle);
     find_variants(survey, handle);
   }
-  find_codes(survey, base);
+  base_codes_ = base.code_sets;
+  find_codes(survey);
   revise_error_channel(survey, *this);
 }
 
@@ -244,7 +245,7 @@ std::string SourceSurvey::handle_of_class(const std::string& name) const {
 }
 
 // The enumerators go to the profile as a family of macros would.
-void SourceSurvey::find_codes(Survey& survey, const Profile& base) {
+void SourceSurvey::find_codes(Survey& survey) {
   for (const FunctionFacts& facts : facts_ | std::views::values) {
     for (const ArgumentFacts& argument : facts.arguments | std::views::values) {
       const auto found = implementation_.enums.find(argument.enum_type);
@@ -253,8 +254,8 @@ void SourceSurvey::find_codes(Survey& survey, const Profile& base) {
         continue;
       }
       const auto known = std::ranges::find_if(
-          base.code_sets, [&](const auto& set) { return are_same_codes(set, found->second); });
-      const bool is_known = known != base.code_sets.end();
+          base_codes_, [&](const auto& set) { return are_same_codes(set, found->second); });
+      const bool is_known = known != base_codes_.end();
       const std::string family = is_known ? known->name : identifier_for(found->first);
       codes_by_enum_[found->first] = family;
       if (is_known) continue;
@@ -274,6 +275,24 @@ void SourceSurvey::find_codes(Survey& survey, const Profile& base) {
 std::string SourceSurvey::codes_of(const std::string& enum_type) const {
   const auto found = codes_by_enum_.find(enum_type);
   return found == codes_by_enum_.end() ? "" : found->second;
+}
+
+std::string SourceSurvey::codes_compared(const std::string& name,
+                                         const std::set<int64_t>& numbers) const {
+  const auto is_compared = [&](const auto& code) {
+    const auto* value = std::get_if<int64_t>(&code.second.items.front());
+    return value != nullptr && *value > 0 && numbers.contains(*value);
+  };
+  const auto found = std::ranges::find_if(base_codes_, [&](const NamedCodes& set) {
+    return (name == set.name || name == set.name + "_type") &&
+           std::ranges::any_of(set.codes, is_compared);
+  });
+  return found == base_codes_.end() ? "" : found->name;
+}
+
+bool SourceSurvey::takes_dtypes() const {
+  return std::ranges::any_of(codes_by_enum_,
+                             [&](const auto& entry) { return is_dtype_enum(entry.first); });
 }
 
 bool SourceSurvey::is_dtype_enum(const std::string& enum_type) const {

@@ -31,7 +31,10 @@ class SourceSurvey {
   std::string handle_of_class(const std::string& name) const;
   std::string variant_needed(const Survey::Handle& handle, const ArgumentFacts& argument) const;
   std::string variant_made(const Survey::Handle& handle, const Provenance& made) const;
+  // The base profile's codes that an integer is named for, if it is compared with one of them.
+  std::string codes_compared(const std::string& name, const std::set<int64_t>& numbers) const;
   bool is_dtype_enum(const std::string& enum_type) const;
+  bool takes_dtypes() const;
 
  private:
   // A handle in a signature. Both facts are null if the function is not defined.
@@ -48,7 +51,7 @@ class SourceSurvey {
   bool is_plain_data(const Survey& survey, const Survey::Handle& handle) const;
   void find_releases(const Survey& survey, Survey::Handle& handle) const;
   void find_variants(const Survey& survey, Survey::Handle& handle);
-  void find_codes(Survey& survey, const Profile& base);
+  void find_codes(Survey& survey);
 
   const Implementation& implementation_;
   std::vector<Declaration> declarations_;
@@ -56,6 +59,7 @@ class SourceSurvey {
   std::set<std::string> void_handles_;
   std::map<std::string, std::string> handle_by_class_;
   std::map<std::string, std::string> codes_by_enum_;
+  std::vector<NamedCodes> base_codes_;
 };
 
 // Finds the function that gives what exception handlers have stored, and who frees that.

@@ -1,5 +1,5 @@
 # bindsan_fuzz(<target> HEADERS <file>...
-#              [PROFILE <name or file>] [LIBTORCH <library>...]
+#              [PROFILE <name or file> | SOURCES <path>...] [LIBTORCH <library>...]
 #              [PROGRAMS <folder>] [BASE <library>] [BASELINE <file>] [SECONDS <n>])
 #
 # Instruments the shared library <target>, and adds the tests <target>.fuzz and, with PROGRAMS,
@@ -7,10 +7,10 @@
 # built against the same one. With BASE, the library as the base branch builds it, the tests fail
 # only for what a change has broken. It may be empty, and is best a cache variable.
 function(bindsan_fuzz target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "PROFILE;PROGRAMS;BASE;BASELINE;SECONDS" "HEADERS;LIBTORCH")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "PROFILE;PROGRAMS;BASE;BASELINE;SECONDS" "HEADERS;SOURCES;LIBTORCH")
   if(arg_UNPARSED_ARGUMENTS OR NOT arg_HEADERS)
-    message(FATAL_ERROR "bindsan_fuzz(${target}) takes HEADERS, and may take PROFILE, LIBTORCH, "
-                        "PROGRAMS, BASE, BASELINE and SECONDS")
+    message(FATAL_ERROR "bindsan_fuzz(${target}) takes HEADERS, and may take PROFILE, SOURCES, "
+                        "LIBTORCH, PROGRAMS, BASE, BASELINE and SECONDS")
   endif()
   if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
     message(FATAL_ERROR "bindsan_fuzz needs clang, and the compiler is ${CMAKE_CXX_COMPILER}")
@@ -45,7 +45,8 @@ function(bindsan_fuzz target)
   set(includes "$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>")
   set(defines "$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>")
   list(TRANSFORM arg_HEADERS PREPEND "--header=")
-  set(options --lib "$<TARGET_FILE:${target}>" ${arg_HEADERS}
+  list(TRANSFORM arg_SOURCES PREPEND "--source=")
+  set(options --lib "$<TARGET_FILE:${target}>" ${arg_HEADERS} ${arg_SOURCES}
       "$<$<BOOL:${includes}>:-I$<JOIN:${includes},$<SEMICOLON>-I>>"
       "$<$<BOOL:${defines}>:-D$<JOIN:${defines},$<SEMICOLON>-D>>")
   if(arg_PROFILE)

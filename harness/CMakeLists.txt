@@ -6,9 +6,9 @@ endif()
 # Apart from the model, so that workers do not load libclang.
 bindsan_library(scan
   SOURCES scan/cache_entry.cc scan/clang_types.cc scan/clang_unit.cc scan/header_scan.cc
-          scan/record_layout.cc scan/scan.cc scan/source/body_lowering.cc scan/source/lowering.cc
-          scan/source/preamble.cc scan/source/source_files.cc scan/source/source_scan.cc
-          scan/source/source_types.cc scan/symbols.cc
+          scan/record_layout.cc scan/scan.cc scan/source/body_lowering.cc scan/source/cursors.cc
+          scan/source/lowering.cc scan/source/preamble.cc scan/source/source_files.cc
+          scan/source/source_scan.cc scan/source/source_types.cc scan/symbols.cc
   USES bindsan_infer bindsan_linking "${LIBCLANG}")
 bindsan_test(source_test SOURCES infer/source/source_test.cc scan/source/source_scan_test.cc
   USES bindsan_scan)

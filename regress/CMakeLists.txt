@@ -95,6 +95,10 @@ bindsan_test(command-line-tests
 target_compile_definitions(command-line-tests PRIVATE BINDSAN_BIN_FOLDER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 add_dependencies(command-line-tests bindsan bindsan-bench bindsan-fuzz bindsan-fuzz-default-target)
 
+bindsan_test(source-option-tests SOURCES source_option_test.cc USES bindsan_variants)
+target_compile_definitions(source-option-tests PRIVATE BINDSAN_BIN_FOLDER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+add_dependencies(source-option-tests bindsan)
+
 add_test(NAME Installation.ExampleFuzzesItsBinding
          COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/installation_test.sh" "${PROJECT_BINARY_DIR}" "${BINDSAN_TOOLCHAIN}")
 bindsan_lint_only(../example/tiny.cc)

@@ -74,7 +74,8 @@ struct ArgumentFacts {
   bool is_tested_for_null = false;
   bool is_refused_if_null = false;
   bool is_used_untested = false;
-  bool escapes = false;  // To code that cannot be seen.
+  bool escapes = false;                // To code that cannot be seen.
+  bool may_be_written_unseen = false;  // As through a span.
   bool is_stored = false;
   Freed freed = Freed::Never;
 
@@ -94,6 +95,7 @@ struct FunctionFacts {
   std::map<std::string, ArgumentFacts> arguments;
   Provenance result;
   bool counts_references = false;
+  bool has_lambda = false;  // Which may run long after the call.
 
   // The constants that it returns from exception handlers and elsewhere; nothing for another value.
   std::set<std::optional<int64_t>> failure_results;

@@ -18,7 +18,7 @@ void drop_caution(Revision& revision, const std::string& param, const char* key,
   if (!revision.is_guessed(param, key) || may_be_kept(revision.facts.about(held))) return;
   const Reading cautious = {{key, revision.setting(param, key)}};
   revision.forget(param, {key});
-  if (revision.facts.about(held + "[]").uses.empty()) return;
+  if (revision.facts.about(held + "[]").uses.empty() && !revision.facts.has_lambda) return;
   revision.settle(param, {}, "'" + held + "' goes to code that was not read, which may keep it",
                   {cautious});
 }

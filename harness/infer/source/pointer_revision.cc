@@ -55,6 +55,9 @@ class PointerRevision {
     return nullptr;
   }
 
+  // It goes where it is not followed, so more may be done with it than is known.
+  bool is_lost() const { return facts_.escapes || facts_.is_stored; }
+
   bool is_output_now() const {
     const std::string form = revision_.setting(path_, "pointer");
     return form.starts_with("out") || form == "fill";
@@ -63,6 +66,10 @@ class PointerRevision {
   // It is written before anything is read from it.
   bool is_written_first() const {
     const Access& first = facts_.accesses.front();
+    // The way that a struct's fields go is not followed.
+    const bool is_unseen =
+        is_lost() || facts_.may_be_written_unseen || pointee_.kind == CKind::Record;
+    if (is_unseen && (!first.is_write || pointee_.kind == CKind::Record)) return is_output_now();
     return slot_.prefix.empty() && !pointee_.is_const && first.is_write &&
            (!first.is_in_branch || std::ranges::all_of(facts_.accesses, &Access::is_write));
   }
@@ -123,7 +130,7 @@ class PointerRevision {
         (pointee_.kind == CKind::Void && dtype == nullptr)) {
       return false;
     }
-    set_form(/*is_output=*/false, extent);
+    set_form(is_output_now() && has_word(path_, "out,output,dst,result"), extent);
     revision_.settle(
         path_, dtype != nullptr ? Reading{{"dtype", dtype->name}} : Reading{{"role", "data"}});
     // Inputs are better made by a function that can make any dtype.
@@ -157,7 +164,7 @@ class PointerRevision {
 
   void revise_reached() {
     const bool is_output = is_written_first();
-    const Extent reached = facts_.escapes ? Extent() : extent_reached(slot_, facts_);
+    const Extent reached = is_lost() ? Extent() : extent_reached(slot_, facts_);
     const bool is_string = pointee_.kind == CKind::Char && !is_output;
     if (is_string && (reached.numbers.empty() || revision_.rule_with(path_, "length") != nullptr)) {
       return;
@@ -184,9 +191,9 @@ class PointerRevision {
 
   void revise_unmeasured(bool is_output) {
     // The header's reading of an untyped buffer has its dtype, and so do those it cannot see.
-    if (pointee_.kind == CKind::Void || (facts_.escapes && told_.text.empty())) return;
+    if (pointee_.kind == CKind::Void || (is_lost() && told_.text.empty())) return;
     if (!told_.text.empty()) return set_form(is_output, told_extent());
-    if (revision_.rule_with(path_, "length") != nullptr) return;
+    if (revision_.rule_with(path_, "length") != nullptr || pointee_.kind == CKind::Record) return;
     const CField& next = slot_.siblings[std::min(slot_.index + 1, slot_.siblings.size() - 1)];
     if (next.type.kind == CKind::Int && next.name.starts_with('n')) {
       constexpr int64_t kPlenty = 1024;

@@ -133,6 +133,13 @@ TEST(SourceLengths, AreNotMadeUp) {
   }
 }
 
+TEST(SourceLengths, AreNotTakenFromAPartOfWhatIsDone) {
+  const Read read(R"(long f(const long* a, const long* b) {
+    const long* either = rt::unknown() ? a : b;
+    return b[0] + either[5]; })");
+  EXPECT_THAT(read.function().skip_reason, HasSubstr("'b'"));
+}
+
 TEST(SourceBuffers, TakeTheShapeAndDtypeThatTheyAreWrappedIn) {
   const Read read(R"(void f(void* a, void (*done)(void*), const long* b, int k, int other, int t) {
     rt::wrap(a, {b, k}, rt::Type(t), done); })");
@@ -169,6 +176,15 @@ TEST(SourceOutputs, MayStayUnwrittenOnlyOnRequest) {
   EXPECT_EQ(read.function().single_results.size(), 2);
 }
 
+TEST(SourceOutputs, AreSeenThroughReferences) {
+  const Read read("void f(obj** a, obj** b, obj** c);", R"(
+    static void make(obj*& place) { place = new obj; }
+    static obj*& checked(obj** place) { return *place; }
+    void f(obj** a, obj** b, obj** c) {
+      obj*& first = *a; first = new obj; make(*b); checked(c) = new obj; })");
+  EXPECT_EQ(read.function().single_results.size(), 3);
+}
+
 TEST(SourceNull, IsPassedOnlyWhereTheBodyGoesOnWithIt) {
   const Read read("int f(obj* a, obj* b, obj* c, obj* d, obj* e, obj* g);", R"(
     static void check(obj* o) { if (o == nullptr) abort(); }
@@ -182,6 +198,24 @@ TEST(SourceNull, IsPassedOnlyWhereTheBodyGoesOnWithIt) {
   std::vector<bool> nullable;
   for (const Param& param : read.function().params) nullable.push_back(param.type.nullable);
   EXPECT_THAT(nullable, ElementsAre(true, false, false, false, false, true));
+}
+
+TEST(SourceNull, IsNotPassedWhereItOnlyGivesAnError) {
+  const Read read(R"(long f(obj* a, obj* b) {
+    if (!a) return rt::unknown();
+    if (!b) return a->value;
+    return a->value + b->value; })");
+  EXPECT_FALSE(read.param(0).nullable);
+  EXPECT_TRUE(read.param(1).nullable);
+}
+
+TEST(SourceOwnership, ReleasesAnArgumentEarlyOnlyIfItIsNotKept) {
+  const auto kept = [](const std::string& body) {
+    return Read("void f(obj* o, obj* x) " + body).says("x", "kept");
+  };
+  EXPECT_EQ(kept("{ o->value = x->value; }"), "");
+  EXPECT_EQ(kept("{ o->child = x; }"), "program");
+  EXPECT_EQ(kept("{ o->child = x->child; }"), "program");
 }
 
 TEST(SourceOwnership, TellsNewFromBorrowed) {

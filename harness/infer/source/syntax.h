@@ -60,6 +60,7 @@ struct Node {
   std::string parameter;
   // If it is a pointer, the size of what it points to, or 1 if that has none. Otherwise 0.
   int64_t stride = 0;
+  bool is_writable = false;  // What it points to.
   std::vector<Node> children;
 };
 

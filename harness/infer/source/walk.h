@@ -83,6 +83,8 @@ class Walk {
   Symbolic update(const Node& node);
   void access(const Symbolic& pointer, const Number& bytes, bool is_write);
   void note_use(const Symbolic& pointer);
+  void note_unseen(const Symbolic& value, CalleeUse use);
+  void join(Symbolic& value, const Symbolic& other);
   void note_kept(const Symbolic& value);
   void note_freed(const Symbolic& pointer);
 
@@ -104,6 +106,7 @@ class Walk {
   std::vector<Frame> frames_;
   std::set<const Node*> kept_allocations_;
   size_t calls_followed_ = 0;
+  size_t reads_ = 0;  // Through arguments, so far.
 };
 
 }  // namespace bindsan

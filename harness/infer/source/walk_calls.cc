@@ -68,7 +68,8 @@ Symbolic result_of(const Node& call, const std::vector<Symbolic>& arguments) {
     result.root = first.root;
     result.provenance.global = first.provenance.global;
     if (call.name == "operator bool") result.downcast = first.downcast;
-    if (has_word(call.name, "data,str,get,what,operator") && !has_word(call.name, "new,copy")) {
+    if (is_one_of(call.name, {"c_str", "get", "what"}) || has_word(call.name, "operator") ||
+        call.name.ends_with("data") || call.name.ends_with("data_ptr")) {
       result.provenance.origins = {Origin::Borrowed};
     }
   }
@@ -191,8 +192,7 @@ Symbolic Walk::call_unseen(const Node& node, const std::vector<Symbolic>& argume
   const bool may_keep = node.op == Op::Construct || node.op == Op::MethodCall;
   for (size_t i = 0; i < arguments.size(); ++i) {
     const Symbolic& argument = arguments[i];
-    facts_.arguments[argument.subject_or_view()].uses.insert(
-        {.callee = node.name, .parameter = node.children[i].parameter});
+    note_unseen(argument, {.callee = node.name, .parameter = node.children[i].parameter});
     if (may_keep && node.children[i].stride > 0) {
       kept_allocations_.insert(argument.allocations.begin(), argument.allocations.end());
     }
@@ -225,6 +225,8 @@ size_t Walk::read_span(const Node& node, const std::vector<Symbolic>& arguments,
   const Symbolic& next = arguments[index + 1];
   if (next.subject == start.subject && next.number != start.number) {
     access(next, exactly(Polynomial(0)), is_one_of(node.name, {"fill", "iota", "generate"}));
+    about(start).may_be_written_unseen |=
+        node.op == Op::Construct && node.children[index].is_writable;
     return 2;
   }
   const Node& count = node.children[index + 1];
@@ -235,6 +237,7 @@ size_t Walk::read_span(const Node& node, const std::vector<Symbolic>& arguments,
                             : has_word(count.parameter, "n,len,length,size,count");
   if (!takes_span || count.stride > 0 || !is_count) return 0;
   access(start, bytes_of(next.number, node.children[index]), /*is_write=*/false);
+  about(start).may_be_written_unseen |= node.children[index].is_writable;
   return 2;
 }
 

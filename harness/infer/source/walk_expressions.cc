@@ -167,11 +167,16 @@ Symbolic Walk::field(const Node& node) {
 
 Symbolic Walk::address_of(const Node& place) {
   if (place.op == Op::Index) return pointer_to(place);
+
   if (place.op != Op::Variable) return part_of(evaluate(place));
   // Whoever gets the address may change the variable.
   Symbolic& variable = frame().variables[place.value];
   Symbolic address = part_of(variable);
-  if (!variable.is_pointer_subject()) variable.number.reset();
+  if (variable.is_pointer_subject()) {
+    about(variable).escapes = true;
+  } else {
+    variable.number.reset();
+  }
   variable.join(Symbolic::from(Origin::Unknown));
   return address;
 }
@@ -180,7 +185,7 @@ void Walk::assign(const Node& place, const Symbolic& value) {
   if (place.op == Op::Variable) {
     Symbolic& variable = frame().variables[place.value];
     if (path_.is_in_branch || path_.is_in_loop || place.stride > 0) {
-      variable.join(value);
+      join(variable, value);
     } else {
       variable = value;
     }
@@ -226,6 +231,7 @@ Symbolic Walk::update(const Node& node) {
 void Walk::access(const Symbolic& pointer, const Number& bytes, bool is_write) {
   if (!pointer.is_pointer_subject()) return;
   note_use(pointer);
+  reads_ += is_write ? 0 : 1;
   const Number end = calculate(pointer.number, "+", bytes);
   about(pointer).accesses.push_back({.end = end ? std::optional(end->high) : std::nullopt,
                                      .is_write = is_write,
@@ -238,9 +244,24 @@ void Walk::note_use(const Symbolic& pointer) {
   if (!path_.not_null.contains(pointer.subject)) about(pointer).is_used_untested = true;
 }
 
+void Walk::note_unseen(const Symbolic& value, CalleeUse use) {
+  const std::string& subject = value.subject_or_view();
+  facts_.arguments[subject.empty() && !value.root.empty() ? value.root + "[]" : subject]
+      .uses.insert(std::move(use));
+}
+
+// A pointer that may be either of two arguments is followed as only one of them.
+void Walk::join(Symbolic& value, const Symbolic& other) {
+  if (value.is_pointer_subject() && other.is_pointer_subject() && value.subject != other.subject) {
+    note_use(other);
+    about(other).escapes = true;
+  }
+  value.join(other);
+}
+
 void Walk::note_kept(const Symbolic& value) {
   kept_allocations_.insert(value.allocations.begin(), value.allocations.end());
-  if (value.provenance.origins.contains(Origin::Borrowed)) {
+  if (value.subject.empty() && value.provenance.origins.contains(Origin::Borrowed)) {
     facts_.arguments[value.root].is_stored = true;
   }
   if (!value.is_pointer_subject()) return;

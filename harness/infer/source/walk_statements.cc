@@ -93,6 +93,7 @@ Symbolic Walk::run_in_order(const Node& node) {
     Symbolic part = evaluate(child);
     if (node.op != Op::Other) continue;
     // It goes into an initialiser list or the like, and is not followed further.
+    note_unseen(part, {});
     if (part.is_pointer_subject()) {
       note_use(part);
       about(part).escapes = true;
@@ -107,8 +108,8 @@ Symbolic Walk::run_if(const Node& node) {
   Path if_true;
   Path if_false;
   Symbolic value = run_branch(&node.children[1], condition, true, if_true);
-  value.join(run_branch(node.children.size() > 2 ? &node.children[2] : nullptr, condition, false,
-                        if_false));
+  join(value, run_branch(node.children.size() > 2 ? &node.children[2] : nullptr, condition, false,
+                         if_false));
   const bool true_goes_on = if_true.ending == Ending::None;
   const bool false_goes_on = if_false.ending == Ending::None;
   if (!true_goes_on && !false_goes_on) {
@@ -128,8 +129,11 @@ Symbolic Walk::run_branch(const Node* branch, const Condition& condition, bool h
   path_.is_in_branch |= !condition.is_null_test;
   path_.is_on_request |= condition.is_request;
   path_.is_selective |= path_.is_in_loop;
+  const size_t reads_before = reads_;
   Symbolic value = branch != nullptr ? evaluate(*branch) : Symbolic{.is_null = true};
-  if (path_.ending >= Ending::ReturnsConstant) {
+  // To leave with no look at any argument is to give up.
+  if (path_.ending >= Ending::ReturnsConstant ||
+      (path_.ending != Ending::None && reads_ == reads_before)) {
     for (const auto& subject : holds ? condition.not_null_if_false : condition.not_null_if_true) {
       facts_.arguments[subject].is_refused_if_null = true;
     }
@@ -173,13 +177,14 @@ void Walk::run_return(const Node& node) {
   if (frames_.size() == 1) {
     (path_.is_in_handler ? facts_.failure_results : facts_.other_results).insert(constant);
   }
-  frame().result.join(value);
+  join(frame().result, value);
   frame().has_returned = true;
   path_.ending = value.is_null || constant ? Ending::ReturnsConstant : Ending::Returns;
 }
 
 // It is taken to run once, where it is written, and stands for its own result.
 Symbolic Walk::run_lambda(const Node& node) {
+  facts_.has_lambda = true;
   const Ending ending = path_.ending;
   Symbolic result =
       run_body(node.children[0], {.variables = frame().variables, .self = frame().self});

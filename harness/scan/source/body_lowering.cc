@@ -4,53 +4,16 @@
 #include <optional>
 
 #include "harness/scan/clang_types.h"
+#include "harness/scan/source/cursors.h"
 #include "harness/scan/source/source_types.h"
 
 namespace bindsan {
 namespace {
 
 using Op = Node::Op;
-using Cursors = std::vector<CXCursor>;
 
 // Deeper code is left out, so that no later walk can overflow the stack.
 constexpr int kDeepestNesting = 200;
-
-std::string name_of(CXCursor cursor) { return take_string(clang_getCursorSpelling(cursor)); }
-
-bool is_expression(CXCursor cursor) { return clang_isExpression(cursor.kind) != 0; }
-
-// The children that can be executed.
-Cursors parts_of(CXCursor parent) {
-  Cursors parts;
-  for_each_child(parent, [&](CXCursor child) {
-    if (is_expression(child) || clang_isStatement(child.kind) != 0 ||
-        child.kind == CXCursor_VarDecl) {
-      parts.push_back(child);
-    }
-  });
-  return parts;
-}
-
-std::optional<int64_t> constant_of(CXCursor expression) {
-  if (!is_integer_type(value_type(expression))) return std::nullopt;
-  CXEvalResult result = clang_Cursor_Evaluate(expression);
-  if (result == nullptr) return std::nullopt;
-  const bool is_integer = clang_EvalResult_getKind(result) == CXEval_Int;
-  const int64_t value = is_integer ? clang_EvalResult_getAsLongLong(result) : 0;
-  clang_EvalResult_dispose(result);
-  return is_integer ? std::optional(value) : std::nullopt;
-}
-
-// libclang tells of this attribute only in print.
-bool never_returns(CXCursor function) {
-  if (clang_getCursorResultType(function).kind != CXType_Void) return false;
-  CXPrintingPolicy policy = clang_getCursorPrintingPolicy(function);
-  clang_PrintingPolicy_setProperty(policy, CXPrintingPolicy_TerseOutput, 1);
-  const std::string text = take_string(clang_getCursorPrettyPrinted(function, policy)) +
-                           take_string(clang_getTypeSpelling(clang_getCursorType(function)));
-  clang_PrintingPolicy_dispose(policy);
-  return text.find("noreturn") != std::string::npos || text.find("_Noreturn") != std::string::npos;
-}
 
 Node integer(int64_t value) { return {.op = Op::Integer, .value = value}; }
 
@@ -66,6 +29,11 @@ Node element(Node pointer, Node index) {
   return with(std::move(node), std::move(pointer), std::move(index));
 }
 
+Node target_of(Node alias, CXCursor cursor) {
+  alias.stride = std::max<int64_t>(clang_Type_getSizeOf(value_type(cursor)), 1);
+  return element(std::move(alias), integer(0));
+}
+
 class BodyLowering {
  public:
   BodyLowering(Implementation& implementation, const FollowCallee& follow)
@@ -75,6 +43,7 @@ class BodyLowering {
     for (int i = 0; i < clang_Cursor_getNumArguments(function); ++i) {
       number_of(clang_Cursor_getArgument(function, i));
     }
+    returns_alias_ = is_alias(clang_getCursorResultType(function));
     const Cursors parts = parts_of(function);
     return parts.empty() ? Node() : lower(parts.back());
   }
@@ -88,7 +57,10 @@ class BodyLowering {
     if (depth_ == kDeepestNesting) return {};
     ++depth_;
     Node node = is_expression(cursor) ? expression(cursor) : statement(cursor);
-    if (is_expression(cursor)) node.stride = stride_of(value_type(cursor));
+    if (is_expression(cursor)) {
+      node.stride = stride_of(value_type(cursor));
+      node.is_writable = node.stride > 0 && refers_to_mutable(value_type(cursor));
+    }
     --depth_;
     return node;
   }
@@ -103,6 +75,10 @@ class BodyLowering {
     switch (cursor.kind) {
       case CXCursor_VarDecl:
         if (clang_Cursor_hasVarDeclGlobalStorage(cursor) == 1) return {};
+        if (is_alias(cursor) && !parts.empty()) {
+          return with({.op = Op::Declare, .value = number_of(cursor)},
+                      with({.op = Op::Address}, lower(parts.back())));
+        }
         return over({.op = Op::Declare, .value = number_of(cursor)}, parts);
       case CXCursor_IfStmt:
         return after_declarations(Op::If, parts);
@@ -130,6 +106,7 @@ class BodyLowering {
       case CXCursor_CXXTryStmt:
         return over({.op = Op::Try}, parts);
       case CXCursor_ReturnStmt:
+        if (returns_alias_) return with({.op = Op::Return}, over({.op = Op::Address}, parts));
         return over({.op = Op::Return}, parts);
       default:
         return over({.op = Op::Block}, parts);
@@ -221,7 +198,8 @@ class BodyLowering {
     if (clang_Cursor_hasVarDeclGlobalStorage(declaration) == 1) {
       return {.op = Op::Global, .name = take_string(clang_getCursorUSR(declaration))};
     }
-    return {.op = Op::Variable, .value = number_of(declaration)};
+    Node variable{.op = Op::Variable, .value = number_of(declaration)};
+    return is_alias(declaration) ? target_of(std::move(variable), declaration) : variable;
   }
 
   Node object_of(CXCursor member) {
@@ -318,12 +296,22 @@ class BodyLowering {
     } else if (callee.kind != CXCursor_FunctionDecl && callee.kind != CXCursor_CXXMethod) {
       return over({.op = Op::CallBack}, parts);
     }
+    if (clang_CXXMethod_isVirtual(callee) == 0) node.callee = follow_(callee);
+    // Another library's template takes a reference to whatever it only passes on.
+    const bool may_change_arguments =
+        !node.callee.empty() ||
+        clang_Cursor_isNull(clang_getSpecializedCursorTemplate(callee)) != 0;
     for (int i = 0; i < count; ++i) {
       Node& argument = node.children.emplace_back(lower(clang_Cursor_getArgument(cursor, i)));
-      if (!has_object_first) argument.parameter = name_of(clang_Cursor_getArgument(callee, i));
+      const CXCursor parameter = clang_Cursor_getArgument(callee, has_object_first ? i - 1 : i);
+      if (may_change_arguments && is_alias(parameter))
+        argument = with({.op = Op::Address}, std::move(argument));
+      argument.parameter = name_of(parameter);
     }
-    if (clang_CXXMethod_isVirtual(callee) == 0) node.callee = follow_(callee);
     if (never_returns(callee)) return with({.op = Op::Fail}, std::move(node));
+    if (!node.callee.empty() && is_alias(clang_getCursorResultType(callee))) {
+      return target_of(std::move(node), cursor);
+    }
     return recognised(std::move(node), callee);
   }
 
@@ -356,6 +344,7 @@ class BodyLowering {
   const FollowCallee& follow_;
   std::map<unsigned, int64_t> variables_;
   int depth_ = 0;
+  bool returns_alias_ = false;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "harness/scan/clang_types.h"
 #include "harness/scan/source/body_lowering.h"
+#include "harness/scan/source/cursors.h"
 
 namespace bindsan {
 namespace {
@@ -54,7 +55,7 @@ class UnitLowering {
   std::string follow(CXCursor function) {
     if (!is_own(function)) return "";
     std::string key = take_string(clang_getCursorUSR(function));
-    const std::string name = take_string(clang_getCursorSpelling(function));
+    const std::string name = name_of(function);
     if (key == "c:@F@" + name) key = name;
     const CXCursor definition = clang_getCursorDefinition(function);
     if (clang_Cursor_isNull(definition) == 0 && seen_.insert(key).second) {

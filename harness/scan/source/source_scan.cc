@@ -16,7 +16,8 @@ namespace bindsan {
 
 static void to_json(nlohmann::json& array, const Node& r);
 static void from_json(const nlohmann::json& array, Node& r);
-BINDSAN_PACKED(Node, r.op, r.name, r.value, r.type, r.callee, r.parameter, r.stride, r.children)
+BINDSAN_PACKED(Node, r.op, r.name, r.value, r.type, r.callee, r.parameter, r.stride, r.is_writable,
+               r.children)
 BINDSAN_PACKED(Definition, r.place, r.body)
 BINDSAN_PACKED(Implementation, r.functions, r.bases, r.enums)
 
@@ -103,8 +104,7 @@ ScannedSources scan_sources(const std::vector<fs::path>& paths, const HeaderSet&
   std::vector<std::string> flags = headers.flags();
   std::set<fs::path> own_folders;
   for (const fs::path& header : headers.headers) own_folders.insert(header.parent_path());
-  // After all others, so that a header of the binding hides none of the system's.
-  for (const fs::path& folder : own_folders) flags.push_back("-idirafter" + folder.string());
+  for (const fs::path& folder : own_folders) flags.push_back("-iquote" + folder.string());
   for (SourceFile& file : files) {
     own_folders.insert(file.path.parent_path());
     file.flags.insert(file.flags.end(), flags.begin(), flags.end());

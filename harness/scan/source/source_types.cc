@@ -50,6 +50,10 @@ bool is_integer_type(CXType type) {
   return (type.kind >= CXType_Bool && type.kind <= CXType_Int128) || type.kind == CXType_Enum;
 }
 
+bool refers_to_mutable(CXType type) {
+  return clang_isConstQualifiedType(clang_getPointeeType(type)) == 0;
+}
+
 std::string record_type(CXType type, Implementation& implementation) {
   type = plain(type);
   if (type.kind == CXType_Pointer) type = plain(clang_getPointeeType(type));

@@ -67,9 +67,9 @@ bool SourceSurvey::frees(const std::string& function) const {
   return facts->about(declaration.signature.members.front().name).freed != Freed::Never;
 }
 
-bool SourceSurvey::is_a(const std::string& name, const std::string& base) const {
-  const auto bases = implementation_.bases.find(name);
-  return name == base ||
+bool SourceSurvey::is_a(const std::string& derived, const std::string& base) const {
+  const auto bases = implementation_.bases.find(derived);
+  return derived == base ||
          (bases != implementation_.bases.end() && std::ranges::count(bases->second, base) > 0);
 }
 

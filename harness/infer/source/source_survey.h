@@ -44,7 +44,7 @@ class SourceSurvey {
     const Provenance* made = nullptr;
   };
 
-  bool is_a(const std::string& name, const std::string& base) const;
+  bool is_a(const std::string& derived, const std::string& base) const;
   bool holds(const Provenance& made, const std::string& name) const;
   void name_void_handles();
   std::vector<Occurrence> occurrences(const Survey& survey, const Survey::Handle& handle) const;

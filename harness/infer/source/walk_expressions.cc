@@ -141,7 +141,7 @@ Symbolic Walk::pointer_to(const Node& element) {
 }
 
 Symbolic Walk::load(const Node& element) {
-  const Symbolic pointer = pointer_to(element);
+  Symbolic pointer = pointer_to(element);
   if (!pointer.is_pointer_subject()) {
     Symbolic object = part_of(pointer);
     if (element.stride == 0) object.provenance.classes = pointer.provenance.classes;

@@ -251,8 +251,8 @@ class BodyLowering {
     return record_type(value_type(expression), implementation_);
   }
 
-  bool derives(const std::string& type, const std::string& base) const {
-    const auto found = implementation_.bases.find(type);
+  bool derives(const std::string& derived, const std::string& base) const {
+    const auto found = implementation_.bases.find(derived);
     return found != implementation_.bases.end() && std::ranges::count(found->second, base) > 0;
   }
 

@@ -19,10 +19,11 @@ constexpr const char* kHeader = R"(
 )";
 
 constexpr const char* kSource = R"(
+  #include <stdlib.h>
   struct grid { unsigned sum; };
   extern "C" {
-  grid* grid_new(void) { return new grid(); }
-  void grid_free(grid* g) { delete g; }
+  grid* grid_new(void) { return (grid*)calloc(1, sizeof(grid)); }
+  void grid_free(grid* g) { free(g); }
   void grid_fill(grid* g, const int* p, unsigned char a, unsigned char b) {
     for (int i = 0; i < a * b; ++i) g->sum += p[i];
   }

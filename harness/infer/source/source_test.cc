@@ -88,6 +88,7 @@ TEST(SourceLengths, ComeFromLoopsCopiesAndSpans) {
   EXPECT_EQ(read.says("b", "pointer"), "value");
   EXPECT_EQ(read.says("c", "length"), "r");
   const Read copy("void f(double* to, const double* from, int k) { memcpy(to, from, k * 8); }");
+  EXPECT_EQ(Read("long f(const long a[]) { return a[2]; }").says("a", "length"), "3");
   EXPECT_EQ(copy.says("to", "pointer"), "fill");
   EXPECT_EQ(copy.says("to", "length"), "k");
   EXPECT_EQ(copy.says("from", "pointer"), "array");

@@ -36,8 +36,10 @@ void add_bases(CXType record, std::vector<std::string>& names) {
 CXType value_type(CXCursor expression) { return plain(clang_getCursorType(expression)); }
 
 int64_t stride_of(CXType type) {
-  if (type.kind != CXType_Pointer) return 0;
-  const CXType pointee = plain(clang_getPointeeType(type));
+  // libclang gives a parameter that is written as an array that type, and not the pointer's.
+  const CXType pointee = plain(type.kind == CXType_Pointer ? clang_getPointeeType(type)
+                                                           : clang_getArrayElementType(type));
+  if (pointee.kind == CXType_Invalid) return 0;
   // Asking for the size of a type that was never completed can crash libclang.
   if (pointee.kind == CXType_Record &&
       clang_Cursor_isNull(clang_getCursorDefinition(clang_getTypeDeclaration(pointee))) != 0) {

@@ -72,6 +72,24 @@ TEST_F(SourceScan, SeesAChangeInAnIncludedFile) {
   EXPECT_THAT(scan(source).implementation.functions, ElementsAre(Key("other")));
 }
 
+TEST_F(SourceScan, APrecompiledRuntimeChangesNoResult) {
+  constexpr int kHeaders = 700;
+  std::string includes;
+  for (int i = 0; i < kHeaders; ++i) {
+    includes += "#include \"" + write(fmt::format("runtime/{}.h", i), "").string() + "\"\n";
+  }
+  write("runtime/all.h", "#pragma once\nstruct Taken {};\n" + includes);
+  write("runtime/0.h", "#define NAME f");
+  write("own/a.cc", "#include \"../runtime/all.h\"\nextern \"C\" void NAME() {}");
+  write("own/b.cc", "struct Taken { int x; };\nextern \"C\" void g() {}");
+  const ScannedSources scanned = scan(folder_.path() / "own");
+  EXPECT_THAT(scanned.implementation.functions, ElementsAre(Key("f"), Key("g")));
+  EXPECT_THAT(scanned.warnings, IsEmpty());
+  write("runtime/0.h", "#define NAME other");
+  EXPECT_THAT(scan(folder_.path() / "own").implementation.functions,
+              ElementsAre(Key("g"), Key("other")));
+}
+
 TEST_F(SourceScan, TakesOnlyTheLanguageFlagsOfADatabase) {
   write("my include/name.h", "#define FIRST f");
   write("a.c", "#include <name.h>\nint FIRST(void) { return 0; }");

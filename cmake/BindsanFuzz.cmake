@@ -46,9 +46,11 @@ function(bindsan_fuzz target)
   set(defines "$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>")
   list(TRANSFORM arg_HEADERS PREPEND "--header=")
   list(TRANSFORM arg_SOURCES PREPEND "--source=")
-  set(options --lib "$<TARGET_FILE:${target}>" ${arg_HEADERS} ${arg_SOURCES}
-      "$<$<BOOL:${includes}>:-I$<JOIN:${includes},$<SEMICOLON>-I>>"
-      "$<$<BOOL:${defines}>:-D$<JOIN:${defines},$<SEMICOLON>-D>>")
+  # They follow the library in one item, since an empty item would become an empty argument.
+  string(CONCAT library_and_flags "$<TARGET_FILE:${target}>"
+         "$<$<BOOL:${includes}>:$<SEMICOLON>-I$<JOIN:${includes},$<SEMICOLON>-I>>"
+         "$<$<BOOL:${defines}>:$<SEMICOLON>-D$<JOIN:${defines},$<SEMICOLON>-D>>")
+  set(options --lib "${library_and_flags}" ${arg_HEADERS} ${arg_SOURCES})
   if(arg_PROFILE)
     list(APPEND options --profile "${arg_PROFILE}")
   endif()

@@ -26,6 +26,7 @@ bindsan_test(code_changes_test SOURCES scan/code_changes_test.cc USES bindsan_co
 bindsan_library(generator
   SOURCES generator/catalogue.cc generator/crash_traits.cc generator/draft.cc
           generator/experience.cc generator/follow_ups.cc generator/generator.cc
+          generator/handles.cc
           generator/mutator.cc generator/sweep.cc generator/values.cc generator/vocabulary.cc
   USES bindsan_program)
 

@@ -12,6 +12,7 @@ bindsan_self_check(bindsan_support)
 bindsan_library(api
   SOURCES api/api_builder.cc api/blockers.cc api/call_in_memory.cc api/call_plan.cc
           api/conventions.cc api/declaration.cc api/device.cc api/dtype.cc api/expression.cc
+          api/memory_release.cc
           api/model.cc api/place.cc api/profile.cc api/profile_reader.cc api/selection.cc
           api/target.cc
   USES bindsan_support nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)

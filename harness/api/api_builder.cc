@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "harness/api/conventions.h"
+#include "harness/api/memory_release.h"
 #include "harness/support/error.h"
 #include "harness/support/text.h"
 

@@ -33,8 +33,4 @@ void apply_conventions(const Declaration& declaration, const Profile& profile, c
 // An error is a String, an Int that is a code, or the Address of an object.
 Type error_type(const CType& c);
 
-// Reads "free", "function" or "function(allocator_param)".
-MemoryRelease read_memory_release(const Setting* setting, const Api& api,
-                                  const std::vector<CField>& params);
-
 }  // namespace bindsan

@@ -44,6 +44,8 @@ class Generator {
   std::optional<Value> make_value(Draft& draft, const Type& type, const Theme& theme);
 
  private:
+  static constexpr int kDeepestMaker = 4;
+
   // One call while its arguments are being made.
   struct Context {
     Draft& draft;

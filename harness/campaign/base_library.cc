@@ -16,9 +16,10 @@ Target with_library(Target target, const fs::path& library) {
   // Otherwise a fault that only one of them can show would pass for a change.
   for (const char* start : {"__asan_init ", "__tsan_init "}) {
     if ((symbols.find(start) == std::string::npos) !=
-        (todays_symbols.find(start) == std::string::npos))
+        (todays_symbols.find(start) == std::string::npos)) {
       throw InputError("{}: is built with other sanitizers than {}", library.string(),
                        target.library);
+    }
   }
   target.library = fs::absolute(library);
   target.sanitizer_problem = sanitizer_problem(library, symbols);

@@ -41,9 +41,10 @@ Functions wanted_functions(const Api& api, const Stats& stats) {
 
 std::string obstacle_of(const Function& function, const Stats& stats,
                         const std::set<std::string>& stopped) {
-  if (!function.is_callable())
+  if (!function.is_callable()) {
     return fmt::format("skipped: {}. A rule in a profile may make it callable",
                        function.skip_reason);
+  }
   if (const auto error = stats.commonest_errors.find(function.name);
       error != stats.commonest_errors.end()) {
     return fmt::format(

@@ -81,9 +81,10 @@ std::map<int, Survivors> survivors_by_call(
     survivors.first_round_bytes += allocation.size;
     if (is_on_device) survivors.device_bytes += allocation.size;
     if (survivors.stacks.size() < kMostStacks &&
-        known_stacks.emplace(allocation.call, frames).second)
+        known_stacks.emplace(allocation.call, frames).second) {
       survivors.stacks.insert(is_on_device ? survivors.stacks.begin() : survivors.stacks.end(),
                               std::move(stack));
+    }
   }
   return by_call;
 }

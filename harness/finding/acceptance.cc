@@ -52,9 +52,10 @@ bool is_still(const Observation& stored, const Observation& today) {
 bool is_same_by_name(const Observation& stored, const Observation& met) {
   if (stored.kind != met.kind) return false;
   // `check` and `watch` put all that tells their findings apart into the id.
-  if (!stored.is_located)
+  if (!stored.is_located) {
     return (stored.id == met.id && stored.function == met.function) ||
            stored.other_ids.contains(met.id);
+  }
   return is_still(stored, met) && stored.out_of_memory == met.out_of_memory &&
          stored.route == met.route && stored.inner == met.inner &&
          (stored.source == met.source || stored.source.empty() || met.source.empty());

@@ -78,9 +78,10 @@ Json identity_json(const Observation& observation) {
     if (!text->empty()) json[name] = *text;
   }
   if (observation.out_of_memory) json["out_of_memory"] = true;
-  if (observation.leak_sites > 0)
+  if (observation.leak_sites > 0) {
     json.update(
         {{"leak_sites", observation.leak_sites}, {"leaked_bytes", observation.leaked_bytes}});
+  }
   return json;
 }
 
@@ -104,9 +105,10 @@ Json observation_json(const Observation& observation) {
                {"stacks", stacks}});
   if (observation.status == Status::Question)
     json.update({{"guess", observation.guess}, {"rule", observation.settling_rule}});
-  for (const Attachment& attachment : kAttachments)
+  for (const Attachment& attachment : kAttachments) {
     json[attachment.field] =
         attachment.is_saved_for(observation) ? attachment.path_for(observation) : "";
+  }
   return json;
 }
 

@@ -231,9 +231,10 @@ std::string format_report(const Report& report, const fs::path& out, std::string
                       (out / kPageFile).string());
 
   if (!news.empty()) text += "\nFix first:\n";
-  for (const Finding& finding : news | std::views::take(kToFixFirst))
+  for (const Finding& finding : news | std::views::take(kToFixFirst)) {
     text +=
         fmt::format("  {}\n  {:6}  {}\n", format_headline(finding), "", finding.lead().advice());
+  }
   return printable(text);
 }
 

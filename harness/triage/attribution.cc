@@ -106,7 +106,7 @@ void attribute_lifetime_bug(const Api& api, const Program& program, Fault& fault
 
 bool attribute_to_change(const Api& api, const Program& program, const Changes& changes,
                          Fault& fault) {
-  const auto changed = std::find_if(
+  const auto changed = std::ranges::find_if(
       program.calls.rbegin(), program.calls.rend(),
       [&](const Call& call) { return changes.functions[call.function] == Change::Changed; });
   if (changes.functions[fault.function] != Change::None || changed == program.calls.rend())
@@ -120,8 +120,9 @@ bool attribute_to_change(const Api& api, const Program& program, const Changes& 
 
 void attribute_background_fault(const Api& api, const Program& minimal, Fault& fault) {
   fault.summary = "in the background, it " + fault.summary;
-  const auto last = std::find_if_not(minimal.calls.rbegin(), minimal.calls.rend(),
-                                     [&](const Call& call) { return is_release(api, call); });
+  const auto last =
+      std::ranges::find_if_not(minimal.calls.rbegin(), minimal.calls.rend(),
+                               [&](const Call& call) { return is_release(api, call); });
   if (last != minimal.calls.rend()) {
     fault.function = last->function;
     return;

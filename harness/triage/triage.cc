@@ -160,10 +160,11 @@ bool Triage::is_known(const Evidence& sighting, const Observation& met, const st
   const auto known = store_.recognise(sign, functions_of(api_, sighting), is_from_search);
   if (!known || !is_from_search) return known.has_value();
   // A change may have opened a new way to the place of an old bug.
-  if (known->status == Status::Old)
+  if (known->status == Status::Old) {
     return !base_->changes().may_differ(sighting.program) ||
            base_->changes().is_beyond_base(sighting.program, sighting.fault.function) ||
            base_->shows(sighting, met);
+  }
   if (known->needs_added_function && !base_->changes().has_added_function(sighting.program))
     return false;
   return !depends_on_heap_stacks(sighting.fault) || !std::has_single_bit(known->times_seen) ||
@@ -273,12 +274,14 @@ Triage::Replay Triage::replay(const Program& program) {
           confirmation_.run(program, thorough_request(), replay.execution)) {
     const bool minimizes = evidence->fault.is_in_background ||
                            may_be_lifetime_bug(api_, evidence->program, evidence->fault);
-    if (minimizes)
+    if (minimizes) {
       evidence = confirmation_.minimized(*evidence, SIZE_MAX,
                                          [](const Evidence& /*smaller*/) { return true; });
-    if (!observe(*evidence).is_benign)
+    }
+    if (!observe(*evidence).is_benign) {
       replay.observation =
           conclude(*evidence, minimizes, /*counts_reproductions=*/base_ != nullptr);
+    }
   } else if (replay.execution.slow_function != kNone) {
     replay.observation = slowdown_in(program);
   }

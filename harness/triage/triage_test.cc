@@ -158,9 +158,10 @@ TEST(Triage, CountsRepeatsAndGroupsOnlyForTheReader) {
   ASSERT_EQ(observations.size(), 4);
   EXPECT_EQ(observations[0].times_seen, 3);
   std::vector<std::string> ranked;
-  for (const Finding& finding : findings_of(observations))
+  for (const Finding& finding : findings_of(observations)) {
     ranked.push_back(fmt::format("{} {} {}", name_of(finding.lead().severity()),
                                  finding.lead().kind, finding.lead().line));
+  }
   EXPECT_THAT(ranked, ElementsAre("high buffer-overflow 10", "medium buffer-overflow 4",
                                   "medium buffer-overflow 4", "medium null-dereference 9"));
 }

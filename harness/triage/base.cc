@@ -74,8 +74,13 @@ bool Base::has(const Evidence& evidence, const Observation& met, Runner& today) 
                   agreement(evidence, met, runner_))) {
     return true;
   }
-  // Which allocation of the runtime fails depends on its caches, and not on the binding.
-  if (met.out_of_memory && met.blame == Blame::Runtime) return true;
+  if (met.out_of_memory) {
+    // It may be an allocation of a first use, which warming up leaves out.
+    request = {.warms_up = false};
+    // The calls that have made its arguments have no say in how a function copes.
+    return met.blame == Blame::Runtime || !changes_.may_differ(api_.find_function(met.function)) ||
+           shows_on(runner_);
+  }
   // Neither library shows it at will, so the verdict goes by whether its code has changed.
   const int call = evidence.fault.call;
   const bool has_call = call != kNone && call < std::ssize(evidence.program.calls);

@@ -16,7 +16,9 @@ struct Request {
   // Keeps a trace and the library's last words. Without it, a slow call is given up much sooner.
   bool diagnoses = false;
   bool is_patient = false;  // A call may take several times the limit.
-  int leak_rounds = -1;     // As for find_leak; negative for no leak check.
+  // The program first runs with no failing allocation, so that what happens once is over.
+  bool warms_up = true;
+  int leak_rounds = -1;  // As for find_leak; negative for no leak check.
   // For how long to wait for the library's own threads afterwards.
   uint32_t linger_milliseconds = 0;
   // For how long to run the program again and again, until it has a fault.

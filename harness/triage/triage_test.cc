@@ -54,17 +54,20 @@ class FakeRunner final : public Runner {
   explicit FakeRunner(Behaviour behaviour, uint32_t shift = 0)
       : behaviour_(std::move(behaviour)), shift_(shift) {}
 
-  Execution run(const Program& program, const Request& /*request*/) override {
+  Execution run(const Program& program, const Request& request) override {
     if (std::exchange(is_fresh_, false)) history_ = calls_ = "";
     history_ += format_program(store_model(), program);
     for (int i = 0; i < std::ssize(program.calls); ++i) {
       const std::string call(trim(format_calls(store_model(), {.calls = {program.calls[i]}})));
       const std::string name = behaviour_(call, calls_);
       calls_ += call;
-      if (name.empty()) continue;
+      // Here, only a first use allocates.
+      const bool out_of_memory = program.calls[i].failing_allocation > 0;
+      if (name.empty() || (out_of_memory && request.warms_up)) continue;
       Fault fault = recorded(name, shift_);
       fault.function = program.calls[i].function;
       fault.call = i;
+      fault.out_of_memory = out_of_memory;
       is_fresh_ = true;
       return {{.fault = fault}, true};
     }
@@ -197,6 +200,20 @@ TEST(Triage, DeathThatNeverComesBackKeepsItsEvidence) {
   EXPECT_EQ(observation.reproductions, 0);
   EXPECT_THAT(observation.report, HasSubstr("heap-use-after-free"));
   EXPECT_EQ(observation.history, "bindsan 1\nstart(1)\nbindsan 1\nget(0)\n");
+}
+
+TEST(Triage, FailedAllocationOfAFirstUseIsTriedOnAColdBase) {
+  const FakeRunner::Behaviour crashes = dying({{"oom(1) get(1)", "null"}});
+  const Program program = parse_program(store_model(), "oom(1) get(1)");
+  const Changes changes{.functions = {Change::Changed, Change::None, Change::None}};
+  for (const Status status : {Status::Old, Status::New}) {
+    FakeRunner older(status == Status::Old ? crashes : dying({}));
+    Base base(store_model(), older, changes);
+    Session session(crashes, 0, &base);
+    const Execution execution = session.runner.run(program, {.warms_up = false});
+    session.triage.investigate({program, execution.fault.value(), true});
+    EXPECT_THAT(session.programs_with(status), ElementsAre("oom(1) get(1)"));
+  }
 }
 
 TEST(Triage, FaultIsOldOnlyIfItsProgramShowsItOnTheBase) {

@@ -17,8 +17,8 @@ BINDSAN_PACKED(CallTrace, r.outcome, r.error, r.numbers, r.strings, r.handles, r
 BINDSAN_PACKED(CallRecord, r.function, r.outcome, r.allocations)
 BINDSAN_PACKED(Fill, r.altered_allocations, r.alters_stack, r.traced_allocation)
 BINDSAN_PACKED(Filled, r.allocations, r.traced_call, r.traced_stack)
-BINDSAN_PACKED(Request, r.diagnoses, r.leak_rounds, r.linger_milliseconds, r.repeat_milliseconds,
-               r.fill)
+BINDSAN_PACKED(Request, r.diagnoses, r.warms_up, r.leak_rounds, r.linger_milliseconds,
+               r.repeat_milliseconds, r.fill)
 BINDSAN_PACKED(Task, r.kind, r.request, r.seed)
 BINDSAN_PACKED(Reply, r.fault, r.refusal, r.trace, r.calls, r.results, r.filled)
 

@@ -137,7 +137,7 @@ class Server {
     using Clock = std::chrono::steady_clock;
     Executor& executor = *executor_;
     const Program program = parse_program(api_, mailbox_->program.view());
-    warm_up_for(program, executor);
+    if (request.warms_up) warm_up_for(program, executor);
     const RunOptions options{.diagnoses = request.diagnoses, .fill = request.fill};
     const auto deadline = Clock::now() + std::chrono::milliseconds(request.repeat_milliseconds);
     const Run& run = executor.run(program, options);

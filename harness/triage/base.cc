@@ -26,7 +26,7 @@ IsWanted Base::agreement(const Evidence& evidence, const Observation& met,
     if (theirs.function != met.function && !(met.is_of_no_call() && theirs.is_of_no_call()))
       return false;
     if (is_memory_error(met.kind) && is_memory_error(theirs.kind) &&
-        !changes_.may_differ(evidence.program)) {
+        !changes_.may_differ(calls_made(evidence))) {
       return true;
     }
     return are_alike(met, theirs) && is_no_worse(theirs, met);
@@ -47,7 +47,10 @@ bool Base::has(const Evidence& evidence, const Observation& met, Runner& today) 
   if (changes_.is_identical) return true;
   Request request = request_for(evidence.fault);
   request.diagnoses = !is_excess(met.kind);
-  if (!met.is_steady()) request.repeat_milliseconds = kRepeatMilliseconds;
+  // An overflow that jumps the red zone is caught only if no block lies there. Repeating moves
+  // them.
+  if (!met.is_steady() || is_stray_access(met.kind))
+    request.repeat_milliseconds = kRepeatMilliseconds;
   const auto shows_on = [&](Runner& runner) {
     runner.restart();
     return show_again(runner, evidence, request, agreement(evidence, met, runner)).has_value();
@@ -62,7 +65,7 @@ bool Base::has(const Evidence& evidence, const Observation& met, Runner& today) 
   };
   if (shows_on(runner_)) return true;
 
-  const bool may_differ = changes_.may_differ(evidence.program);
+  const bool may_differ = changes_.may_differ(calls_made(evidence));
   const bool is_luck = !met.is_steady() || (evidence.is_fatal && met.is_wild());
   if (may_differ && !is_luck) return false;
   if (any_other_load(base_loads_, runner_, /*shows_it=*/true)) return true;

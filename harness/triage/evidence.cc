@@ -49,6 +49,14 @@ std::optional<Evidence> show_again(Runner& runner, const Evidence& earlier, cons
   return shown;
 }
 
+Program calls_made(const Evidence& evidence) {
+  Program program = evidence.program;
+  const int call = evidence.fault.call;
+  if (evidence.is_fatal && call != kNone && call < std::ssize(program.calls))
+    program.calls.resize(call + 1);
+  return program;
+}
+
 Observation observe(const Api& api, const std::string& library, const Evidence& evidence) {
   Observation observation = diagnose(api, library, evidence.fault);
   observation.is_farfetched = has_extreme_integer(api, evidence.program);

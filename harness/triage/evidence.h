@@ -31,4 +31,7 @@ std::optional<Evidence> show_again(Runner& runner, const Evidence& earlier, cons
 // diagnose(), with what the program adds to it.
 Observation observe(const Api& api, const std::string& library, const Evidence& evidence);
 
+// Without those that a crash has kept from running.
+Program calls_made(const Evidence& evidence);
+
 }  // namespace bindsan

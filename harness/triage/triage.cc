@@ -91,7 +91,7 @@ Observation Triage::conclude(const Evidence& evidence, bool is_minimal, bool cou
   // A revisit keeps the function under which the observation was stored.
   if (base_ != nullptr && counts_reproductions && is_minimal && observation.status == Status::New &&
       !observation.needs_added_function &&
-      attribute_to_change(api_, traced.program, base_->changes(), traced.fault)) {
+      attribute_to_change(api_, calls_made(traced), base_->changes(), traced.fault)) {
     const auto counts = std::pair(observation.reproductions, observation.attempts);
     observation = with_program(observe(traced), evidence.program);
     std::tie(observation.reproductions, observation.attempts) = counts;

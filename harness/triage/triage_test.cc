@@ -56,6 +56,7 @@ class FakeRunner final : public Runner {
 
   Execution run(const Program& program, const Request& request) override {
     if (std::exchange(is_fresh_, false)) history_ = calls_ = "";
+    if (request.repeat_milliseconds > 0) calls_ += "repeated";
     history_ += format_program(store_model(), program);
     for (int i = 0; i < std::ssize(program.calls); ++i) {
       const std::string call(trim(format_calls(store_model(), {.calls = {program.calls[i]}})));
@@ -214,6 +215,17 @@ TEST(Triage, FailedAllocationOfAFirstUseIsTriedOnAColdBase) {
     session.triage.investigate({program, execution.fault.value(), true});
     EXPECT_THAT(session.programs_with(status), ElementsAre("oom(1) get(1)"));
   }
+}
+
+TEST(Triage, OverflowThatTheBaseShowsOnlyOnAnotherHeapIsOld) {
+  FakeRunner older([](const std::string& /*call*/, const std::string& earlier) {
+    return earlier.ends_with("repeated") ? "overflow" : "";
+  });
+  const Changes changes{.functions = {Change::Changed, Change::None, Change::None}};
+  Base base(store_model(), older, changes);
+  Session session(kAllBugs, 0, &base);
+  session.search({"get(2)"});
+  EXPECT_THAT(session.programs_with(Status::Old), ElementsAre("get(2)"));
 }
 
 TEST(Triage, FaultIsOldOnlyIfItsProgramShowsItOnTheBase) {

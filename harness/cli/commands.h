@@ -33,6 +33,7 @@ ExitCode accept_command(const fs::path& out, const fs::path& baseline_file);
 ExitCode trend_command(const std::vector<fs::path>& paths, const fs::path& out,
                        double threshold_percent);
 // With no finding, it ends as the command did: with its exit status, or by its signal.
-int watch_command(const Target& target, const fs::path& out, const WatchOptions& options);
+int watch_command(const TargetOptions& named, const RunSettings& settings,
+                  const WatchOptions& options);
 
 }  // namespace bindsan

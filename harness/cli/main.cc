@@ -4,6 +4,7 @@
 #include <random>
 
 #include "harness/cli/commands.h"
+#include "harness/cli/watch_options.h"
 #include "harness/support/error.h"
 #include "harness/support/text.h"
 
@@ -159,16 +160,8 @@ int run(int argc, char** argv) {
   WatchOptions watching;
   CLI::App* watch = add_command(app, "watch", "Check handle use in a live program", target);
   add_out(watch);
-  watch->add_flag("--leaks", watching.reports_leaks, "Make findings of handles alive at exit");
-  watch->add_flag("--record", watching.records_calls,
-                  "Save the calls behind findings as programs, and the run's as seeds for fuzz");
-  watch
-      ->add_option("--quarantine", watching.quarantine,
-                   "How many released handles to remember (default: 65536)")
-      ->check(CLI::Range(1, 1 << 30))
-      ->option_text("N");
-  watch->add_option("COMMAND", watching.command, "After --, the program and its arguments")
-      ->required();
+  add_baseline(watch);
+  add_watch_options(*watch, watching);
 
   std::vector<fs::path> shards;
   CLI::App* merge = app.add_subcommand("merge", "Join the corpora and findings of several runs");
@@ -205,7 +198,7 @@ int run(int argc, char** argv) {
     target.may_call = false;
     return check_command(scan_target(target), settings, hosts);
   }
-  if (*watch) return watch_command(scan_target(target), out, watching);
+  if (*watch) return watch_command(target, settings, watching);
   if (*replay) return replay_command(scan_target(target), settings, programs);
   if (*runs && !*time) campaign.seconds = CampaignOptions().seconds;
   const ExitCode code = fuzz_command(scan_target(target), settings, campaign);

@@ -23,9 +23,11 @@ int end_like(int status) {
 
 }  // namespace
 
-int watch_command(const Target& target, const fs::path& out, const WatchOptions& options) {
+int watch_command(const TargetOptions& named, const RunSettings& settings,
+                  const WatchOptions& options) {
+  const Target target = scan_target(named);
   require_matching_abi(target.library);
-  const OutputFolder folder(out, "watch");
+  const OutputFolder folder(settings.out, "watch");
   // Standard output is the command's.
   const WatchResult result = watch_target(target, options, folder, stderr);
   const Stats& stats = result.stats;

@@ -11,6 +11,8 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/bindsan")
 # For an installation inside the toolchain. Its clang adds the absolute path by itself.
 set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib" "$ORIGIN/..")
 
+option(BINDSAN_TESTS "Build the tests too, and the benchmarks that are not installed" ${PROJECT_IS_TOP_LEVEL})
+
 # Sanitizers walk frame pointers for the stack of each allocation.
 set(host_flags -Wall -Wextra -Werror -Wno-missing-field-initializers -fno-omit-frame-pointer)
 add_compile_options("$<$<NOT:$<COMPILE_LANGUAGE:CUDA>>:${host_flags}>"
@@ -30,12 +32,14 @@ if(BINDSAN_CUDA_LIBTORCH)
   return()
 endif()
 add_subdirectory(fuzz)
-if(PROJECT_IS_TOP_LEVEL)
+if(BINDSAN_TESTS)
   add_subdirectory(regress)
   add_subdirectory(fuzz/parsers)
-  add_subdirectory(bench/forward)
   add_subdirectory(bench/fuzzing)
   add_subdirectory(bench/watch)
+endif()
+if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(bench/forward)
   if(NOT BINDSAN_SELF_CHECK)
     include(cmake/Install.cmake)
   endif()

@@ -28,6 +28,8 @@ else()
 endif()
 
 find_package(Threads REQUIRED)
+# Before glibc 2.34, these are not part of libc.
+link_libraries(Threads::Threads ${CMAKE_DL_LIBS})
 find_package(benchmark REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)

@@ -33,7 +33,7 @@ endfunction()
 # registers each of its tests with CTest.
 include(GoogleTest)
 function(bindsan_test name)
-  if(NOT PROJECT_IS_TOP_LEVEL)
+  if(NOT BINDSAN_TESTS)
     return()
   endif()
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")

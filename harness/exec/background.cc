@@ -13,6 +13,7 @@
 
 #include "harness/exec/interception.h"
 #include "harness/support/process.h"
+#include "harness/support/thread_id.h"
 
 namespace bindsan {
 namespace {
@@ -42,7 +43,7 @@ bool is_any_at_work() {
     for (long at = 0; at < size;) {
       const auto* entry = reinterpret_cast<const dirent64*>(&entries[at]);
       const long thread = std::strtol(entry->d_name, nullptr, 10);
-      if (thread > 0 && thread != gettid() && is_at_work(threads, entry->d_name)) return true;
+      if (thread > 0 && thread != thread_id() && is_at_work(threads, entry->d_name)) return true;
       at += entry->d_reclen;
     }
   }
@@ -58,6 +59,6 @@ void wait_for_background_work(std::chrono::milliseconds longest) {
     std::this_thread::sleep_for(1ms);
 }
 
-bool is_background_thread() { return gettid() != getpid() && Interception::current() == nullptr; }
+bool is_background_thread() { return thread_id() != getpid() && Interception::current() == nullptr; }
 
 }  // namespace bindsan

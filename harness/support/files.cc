@@ -9,6 +9,7 @@
 
 #include "harness/support/error.h"
 #include "harness/support/text.h"
+#include "harness/support/thread_id.h"
 
 namespace bindsan {
 namespace {
@@ -57,7 +58,7 @@ void write_file(const fs::path& path, std::string_view content) {
   fs::create_directories(fs::absolute(path).parent_path(), error);
   if (error) throw InputError("{}: cannot write: {}", path.string(), error.message());
 
-  const fs::path partial = fmt::format("{}.{}{}", path.string(), gettid(), kPartial);
+  const fs::path partial = fmt::format("{}.{}{}", path.string(), thread_id(), kPartial);
   std::ofstream stream(partial, std::ios::binary);
   stream << content;
   stream.close();

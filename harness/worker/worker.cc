@@ -41,7 +41,8 @@ Fault fault_without_report(int status) {
   // SIGKILL comes from outside, as when the machine runs out of memory.
   if (WTERMSIG(status) == SIGKILL) return {};
   return {.kind = kinds::kInvalidAccess,
-          .summary = fmt::format("the process dies of SIG{}", sigabbrev_np(WTERMSIG(status)))};
+          .summary = fmt::format("the process dies of signal {} ({})", WTERMSIG(status),
+                                 strsignal(WTERMSIG(status)))};
 }
 
 // CUDA's libraries take much for themselves.

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "harness/api/raw_values.h"
+#include "harness/support/thread_id.h"
 #include "harness/watch/preload/modules.h"
 #include "harness/watch/preload/site.h"
 #include "harness/watch/preload/this_thread.h"
@@ -24,7 +25,7 @@ void start_thread() {
     this_thread.stack_begin = reinterpret_cast<uintptr_t>(lowest);
     this_thread.stack_end = this_thread.stack_begin + size;
   }
-  this_thread.id = gettid();
+  this_thread.id = thread_id();
 }
 
 bool make_writable(std::byte* slot) {
@@ -63,7 +64,7 @@ Watcher* Watcher::load() {
         existing()->unlock_after_fork();
         // Most children only exec, so the work waits for a call.
         existing()->is_new_child_ = true;
-        if (this_thread.id != 0) this_thread.id = gettid();
+        if (this_thread.id != 0) this_thread.id = thread_id();
       });
   return instance;
 }

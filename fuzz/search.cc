@@ -198,10 +198,12 @@ void Search::keep_new_orders(const Program& program, const Run& run) {
 
 bool Search::is_leak_known(const Program& program, const Run& run) {
   constexpr uint32_t kOften = 3;
+  // A given allocation seldom fails, so the leak of a call beside it must not cost that chance.
+  const bool has_failure = fails_an_allocation(program);
   for (size_t i = 0; i < run.calls.size(); ++i) {
     const CallRecord& call = run.calls[i];
-    if (call.outcome == Outcome::Skipped) continue;
     const bool out_of_memory = i < program.calls.size() && program.calls[i].failing_allocation > 0;
+    if (call.outcome == Outcome::Skipped || out_of_memory != has_failure) continue;
     const char* kind = call.outcome == Outcome::Ok ? kinds::kLeak : kinds::kLeakOnError;
     if (state_.sightings_of(signature_of(kind, call.function, out_of_memory)) >= kOften ||
         state_.sightings_of(signature_of(kinds::kDeleterMissed, call.function, false)) >= kOften) {

@@ -58,5 +58,22 @@ TEST_F(State, LeakOfAConstructorNeitherHidesAnotherNorAccusesWhatItHolds) {
   EXPECT_THAT(findings(), UnorderedElementsAre("leak list_new", "leak list_sort"));
 }
 
+TEST_F(State, LeakOfAConstructorDoesNotHideThoseOfFailedAllocations) {
+  std::string header = "struct box; extern \"C\" { box* box_new(); void box_free(box* b);";
+  std::string source = R"(
+      struct box { int* item = new int; };
+      extern "C" box* box_new() { try { return new box; } catch (...) { return nullptr; } }
+      extern "C" void box_free(box* b) { delete b; })";
+  std::vector<std::string> expected = {"leak box_new"};
+  for (const std::string name : {"box_a", "box_b", "box_c", "box_d"}) {
+    header += "void " + name + "(box* b);";
+    source += "\nextern \"C\" void " + name +
+              "(box*) { try { int* x = new int; delete new int; delete x; } catch (...) {} }";
+    expected.push_back("leak " + name);
+  }
+  fuzz(built_target(header + "}", source) + Arguments{"--jobs", "1"}, "2000");
+  EXPECT_THAT(findings(), testing::UnorderedElementsAreArray(expected));
+}
+
 }  // namespace
 }  // namespace bindsan

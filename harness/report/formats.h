@@ -7,8 +7,9 @@
 
 namespace bindsan {
 
-// SARIF 2.1.0. Sources below `root` get relative addresses, which code hosts need.
-std::string format_sarif(const Json& report, const fs::path& root);
+// SARIF 2.1.0 of the new findings, each at a place in the git checkout that holds the working
+// `folder`, or in that folder if there is none.
+std::string format_sarif(const Json& report, const fs::path& folder);
 
 std::string format_junit(const Json& report);
 

@@ -38,17 +38,59 @@ TEST(ReportFormats, JsonIsReadBackWhole) {
   EXPECT_EQ(report_json(read_report(folder.path() / "report")), report_json(report));
 }
 
-TEST(ReportFormats, SarifLocatesSourcesAndSuppressesTheAccepted) {
-  const Json results =
-      Json::parse(format_sarif(report_json(sample()), "/project"))["runs"][0]["results"];
-  const Json& place = results[0]["locations"][0]["physicalLocation"];
-  EXPECT_EQ(place["artifactLocation"]["uri"], "my%20src/nn.cc");
-  EXPECT_EQ(place["region"]["startLine"], 7);
+Json sarif_run(const Report& report, const fs::path& folder = "/project") {
+  return Json::parse(format_sarif(report_json(report), folder))["runs"][0];
+}
+
+std::string place_of(const Json& result) {
+  const Json& place = result["locations"][0].at("physicalLocation");
+  return place["artifactLocation"].value("uri", "") + ":" + place["region"]["startLine"].dump();
+}
+
+TEST(ReportFormats, SarifLocatesSourcesAndLeavesOutTheAccepted) {
+  const Json results = sarif_run(sample())["results"];
+  ASSERT_EQ(results.size(), 1);
+  EXPECT_EQ(place_of(results[0]), "my%20src/nn.cc:7");
   EXPECT_THAT(results[0]["stacks"].dump(), HasSubstr("\"file:///usr/a.h\""));
   EXPECT_THAT(results[0]["message"].value("text", ""), HasSubstr("\\[x\\](y)"));
-  EXPECT_FALSE(results[0].contains("suppressions"));
-  EXPECT_EQ(results[1]["suppressions"][0]["kind"], "external");
+}
+
+TEST(ReportFormats, SarifKeepsTwoFindingsOnOneLineApart) {
+  Report report = sample();
+  report.observations[1] = report.observations[0];
+  report.observations[1].id = "b2";
+  report.observations[1].function = "nn_sum";
+  report.observations[1].blame = Blame::Runtime;
+  const Json results = sarif_run(report)["results"];
+  ASSERT_EQ(results.size(), 2);
+  EXPECT_NE(results[0]["partialFingerprints"].at("primaryLocationLineHash"),
+            results[1]["partialFingerprints"].at("primaryLocationLineHash"));
   EXPECT_EQ(results[1]["level"], "warning");
+}
+
+TEST(ReportFormats, SarifPlacesEveryFindingInTheRepository) {
+  const TemporaryFolder temporary;
+  const fs::path root = fs::canonical(temporary.path());
+  write_file(root / ".git", "");
+  Report report = sample();
+  Observation& finding = report.observations[0];
+  const auto place = [&] { return place_of(sarif_run(report, root / "build")["results"][0]); };
+  finding.file = "../src/nn.cc";
+  EXPECT_EQ(place(), "src/nn.cc:7");
+  finding.file = "/usr/include/vector";
+  EXPECT_EQ(place(), ".:1");
+  EXPECT_THAT(sarif_run(report).dump(), HasSubstr("(at /usr/include/vector:7)"));
+  write_file(root / "bindsan.toml", "");
+  EXPECT_EQ(place(), "bindsan.toml:1");
+  finding.stacks[0].frames.push_back({.symbol = "nn_add", .file = root / "add.cc", .line = 9});
+  EXPECT_EQ(place(), "add.cc:9");
+}
+
+TEST(ReportFormats, RunThatTestedNothingDoesNotPass) {
+  const Report report{.stats = {.shortfall = "no call was made"}};
+  EXPECT_EQ(sarif_run(report)["invocations"][0]["executionSuccessful"], false);
+  EXPECT_EQ(sarif_run({})["invocations"][0]["executionSuccessful"], true);
+  EXPECT_THAT(format_junit(report_json(report)), HasSubstr("<failure message=\"no call"));
 }
 
 TEST(ReportFormats, JunitFailsOnlyForNewFindings) {

@@ -1,9 +1,13 @@
 // bindsan-fuzz [--target=FILE] [--misuse] [libFuzzer's flags and corpus folders]
+// bindsan-fuzz --print-options
 //
 // A plain libFuzzer target whose inputs are programs. As with any such target, the first fault
 // ends it. The target file comes from `bindsan scan --write-target`, and by default lies beside
 // this program.
 #include <fcntl.h>
+#include <fmt/ranges.h>
+#include <sanitizer/asan_interface.h>
+#include <sanitizer/ubsan_interface.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -29,6 +33,19 @@ namespace {
   gnu::section(
       "__libfuzzer_extra_counters")]] std::array<uint8_t, size_t{1} << 16> feature_counters;
 
+// A runtime may abort when memory runs out. That would end every run, and only triage can tell it
+// from a fault of the binding.
+bool fails_allocations(const Api& api) { return api.kernel_prefixes.empty(); }
+
+// Nothing is learnt from runs, since libFuzzer expects the same mutation for the same seed.
+std::unique_ptr<const Experience> assumed_experience(const Api& api) {
+  constexpr uint32_t kUsualAllocations = 8;
+  auto experience = std::make_unique<Experience>();
+  for (size_t i = 0; fails_allocations(api) && i < api.functions.size(); ++i)
+    experience->functions[i].allocations = kUsualAllocations;
+  return experience;
+}
+
 class Fuzzer {
  public:
   Fuzzer(const Target& target, bool misuse)
@@ -49,8 +66,6 @@ class Fuzzer {
     // libFuzzer's own paths may be relative, so the working folder changes only for the run.
     check_system_call(chdir(scratch_.path().c_str()), "chdir");
     const Run& run = executor_.run(program);
-    experience_->note_run(program, run, api_.functions.size());
-    ++experience_->programs;
     for (const Feature& feature : run.features)
       feature_counters[feature.hash % feature_counters.size()] = 1;
     std::optional<Fault> fault = run.may_leak ? find_leak(executor_, program, 1) : run.fault;
@@ -58,7 +73,7 @@ class Fuzzer {
     return_to_start_folder();
     if (fault && (!is_leak(fault->kind) || is_bindings_own(*fault))) {
       announce(*fault);
-      std::abort();
+      abort_for(*fault);
     }
     return true;
   }
@@ -88,10 +103,24 @@ class Fuzzer {
  private:
   Program parse(std::string_view text) const {
     try {
-      return parse_program(api_, text);
+      Program program = parse_program(api_, text);
+      for (Call& call : program.calls) {
+        if (!fails_allocations(api_)) call.failing_allocation = 0;
+      }
+      return program;
     } catch (const InputError&) {
       return {};
     }
+  }
+
+  // ClusterFuzz tells crashes apart by three lines, and our own stack is the same for all. It takes
+  // the text of an assertion for the first line, and the frames that follow for the others.
+  [[noreturn]] void abort_for(const Fault& fault) const {
+    const Function& function = api_.functions[fault.function];
+    fmt::print(stderr, "ASSERTION FAILED: {} in {}\n    #0 0x0 in {} {}:{}\n", fault.kind,
+               function.name, function.name, fs::path(function.file).filename().string(),
+               function.line);
+    std::abort();
   }
 
   // Telling the runtime's leaks from reference cycles takes the symbols that only triage has.
@@ -119,7 +148,7 @@ class Fuzzer {
   Position position_{};
   Executor executor_;
   Random random_{0};
-  std::unique_ptr<Experience> experience_ = std::make_unique<Experience>();
+  std::unique_ptr<const Experience> experience_ = assumed_experience(api_);
   Mutator mutator_;
 };
 
@@ -135,6 +164,17 @@ std::vector<fs::path> folders_named_by(std::span<char*> arguments) {
     if (!argument.starts_with("--") && fs::is_directory(folder, missing)) folders.push_back(folder);
   }
   return folders;
+}
+
+// The .options file of OSS-Fuzz, whose environment would otherwise override our defaults.
+void print_options() {
+  fmt::print("[libfuzzer]\nmax_len = 8192\ndetect_leaks = 0\n");
+  // The sanitizer's own default, which OSS-Fuzz turns off.
+  const std::string address = std::string(__asan_default_options()) + ":alloc_dealloc_mismatch=1";
+  for (const auto& [section, options] : {std::pair<const char*, std::string_view>("asan", address),
+                                         {"ubsan", __ubsan_default_options()}})
+    fmt::print("[{}]\n{}\n", section, fmt::join(split(options, ':'), "\n"));
+  std::fflush(stdout);
 }
 
 std::optional<Fuzzer> fuzzer;
@@ -158,7 +198,13 @@ int LLVMFuzzerInitialize(int* argc, char*** argv) {
   for (const std::string_view argument : std::span(*argv, *argc)) {
     if (argument.starts_with(kTargetFlag)) target = argument.substr(kTargetFlag.size());
     misuse = misuse || argument == "--misuse";
+    if (argument == "--print-options") {
+      print_options();
+      std::_Exit(0);
+    }
   }
+  // As in a worker. Threads would make a crash file depend on the machine.
+  for (const char* threads : {"OMP_NUM_THREADS", "MKL_NUM_THREADS"}) setenv(threads, "1", 1);
   try {
     const Target loaded = load_target(target);
     if (loaded.needs_thread_sanitizer || is_gpu(loaded.device)) {

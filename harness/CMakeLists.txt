@@ -102,10 +102,13 @@ add_library(bindsan::testing ALIAS bindsan_testing)
 add_subdirectory(check)
 add_subdirectory(watch)
 
-add_executable(bindsan cli/check_command.cc cli/commands.cc cli/conclusion.cc cli/main.cc
+add_executable(bindsan cli/arguments.cc cli/config_file.cc
+               cli/check_command.cc cli/commands.cc cli/conclusion.cc cli/main.cc
                cli/replay_command.cc cli/trend_command.cc cli/watch_command.cc)
 set_property(SOURCE cli/main.cc report/sarif.cc PROPERTY COMPILE_DEFINITIONS
              BINDSAN_VERSION="${PROJECT_VERSION}")
+# They run once, and optimising the parser takes longer than any other file.
+set_property(SOURCE cli/arguments.cc cli/main.cc PROPERTY COMPILE_OPTIONS -O0)
 target_link_libraries(bindsan PRIVATE bindsan_campaign bindsan_check bindsan_scan bindsan_trend
                       bindsan_watch CLI11::CLI11)
 add_dependencies(bindsan bindsan-worker)

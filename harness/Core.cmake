@@ -1,6 +1,7 @@
 # The parts that any C++20 compiler builds, since a GPU runner needs them and may have no clang.
 bindsan_library(support
-  SOURCES support/error.cc support/files.cc support/layout.cc support/process.cc support/text.cc
+  SOURCES support/error.cc support/files.cc support/layout.cc support/process.cc
+          support/project.cc support/resource_limits.cc support/text.cc
   USES fmt::fmt Threads::Threads)
 set_property(SOURCE support/layout.cc PROPERTY COMPILE_DEFINITIONS
   BINDSAN_BUILD_FOLDER="${PROJECT_BINARY_DIR}"
@@ -14,7 +15,7 @@ bindsan_library(api
           api/conventions.cc api/declaration.cc api/device.cc api/dtype.cc api/expression.cc
           api/memory_release.cc
           api/model.cc api/place.cc api/profile.cc api/profile_reader.cc api/selection.cc
-          api/target.cc
+          api/target.cc api/toml.cc
   USES bindsan_support nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
 
 bindsan_library(program

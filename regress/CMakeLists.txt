@@ -99,6 +99,10 @@ bindsan_test(source-option-tests SOURCES source_option_test.cc USES bindsan_vari
 target_compile_definitions(source-option-tests PRIVATE BINDSAN_BIN_FOLDER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 add_dependencies(source-option-tests bindsan)
 
+bindsan_test(adoption-tests SOURCES options_test.cc oss_fuzz_test.cc USES bindsan_variants)
+target_compile_definitions(adoption-tests PRIVATE BINDSAN_BIN_FOLDER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+add_dependencies(adoption-tests bindsan bindsan-fuzz)
+
 add_test(NAME Installation.ExampleFuzzesItsBinding
          COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/installation_test.sh" "${PROJECT_BINARY_DIR}" "${BINDSAN_TOOLCHAIN}")
 bindsan_lint_only(../example/tiny.cc)

@@ -44,7 +44,7 @@ class BadInput : public CommandLine {
 
 TEST_F(BadInput, Header) {
   expect_refusal(fuzz({"--header", "absent.h", "--lib", library}), {"absent.h: cannot open"});
-  expect_refusal(fuzz({"--header", folder.path(), "--lib", library}), {"is not a regular file"});
+  expect_refusal(fuzz({"--header", folder.path(), "--lib", library}), {"holds no header"});
   expect_refusal(fuzz_header("empty.h", ""), {"empty.h: declares no functions"});
   expect_refusal(fuzz_header("broken.h", "\nint f(;"), {"broken.h:2:", "expected"});
   expect_refusal(fuzz_header("lacking.h", "#include \"gone.h\""),

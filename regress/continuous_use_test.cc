@@ -78,11 +78,6 @@ TEST_F(ContinuousUse, OnlyAimsAndSkipNeverCalls) {
   fs::remove_all(out);
   fuzz(faulty + Arguments{"--only", "*_{read,absent}"});
   EXPECT_THAT(findings(), ElementsAre("buffer-overflow mica_tensor_read"));
-  for (const char* option : {"--only", "--skip"}) {
-    const CommandResult result = fuzz(faulty + Arguments{option, "absent*"});
-    EXPECT_EQ(result.exit_code, 2);
-    EXPECT_THAT(result.errors, HasSubstr("absent*: no function"));
-  }
 }
 
 TEST_F(ContinuousUse, PruningKeepsTheCoverageAndTheUsersOwnPrograms) {

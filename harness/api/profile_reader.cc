@@ -210,27 +210,8 @@ void read_rules(const toml::node& node, Profile& profile) {
   }
 }
 
-// toml++ limits the nesting of brackets, but recurses without a bound on a dotted key.
-void limit_dots(const ProfileSource& source) {
-  constexpr int kMostDots = 1000;
-  size_t number = 0;
-  for (const std::string_view line : split(source.text, '\n')) {
-    ++number;
-    if (std::ranges::count(line, '.') > kMostDots) {
-      throw InputError("{}:{}: past the limit of {} dots in a line", source.name, number,
-                       kMostDots);
-    }
-  }
-}
-
 void add_source(const ProfileSource& source, Profile& profile) {
-  limit_dots(source);
-  toml::table root;
-  try {
-    root = toml::parse(source.text, source.name);
-  } catch (const toml::parse_error& error) {
-    throw InputError("{}:{}: {}", source.name, error.source().begin.line, error.description());
-  }
+  const toml::table root = parse_toml(source.text, source.name);
   if (const int64_t version = root["version"].value_or(kProfileVersion);
       version != kProfileVersion) {
     throw InputError("{}: the profile has version {}, and this bindsan reads version {}",
@@ -282,7 +263,7 @@ std::vector<ProfileSource> read_profile(const std::string& name_or_path) {
     }
     const fs::path path = locate(name, folder);
     require_file(path, "profile");
-    sources.insert(sources.begin(), {.name = path, .text = read_file(path, kLargestProfile)});
+    sources.insert(sources.begin(), {.name = path, .text = read_text_file(path, kLargestProfile)});
     // As a failed save leaves it. With no conventions, every error would look like a bug.
     if (trim(sources.front().text).empty())
       throw InputError("{}: the profile is empty", path.string());

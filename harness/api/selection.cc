@@ -6,6 +6,7 @@
 
 #include "harness/api/profile.h"
 #include "harness/support/error.h"
+#include "harness/support/text.h"
 
 namespace bindsan {
 namespace {
@@ -16,27 +17,49 @@ bool serves_a_handle(const Api& api, int function) {
   });
 }
 
+Pattern any_of(const std::vector<std::string>& patterns) {
+  Pattern pattern;
+  for (const std::string& text : patterns) pattern.add(text);
+  return pattern;
+}
+
+std::string why_none_is_called(const Api& api, const std::vector<std::string>& patterns) {
+  for (const Function& function : api.functions) {
+    if (function.is_aimed && !function.is_callable())
+      return fmt::format("{} is skipped: {}", function.name, function.skip_reason);
+  }
+  const auto release = std::ranges::find_if(api.functions, &Function::is_aimed);
+  return release == api.functions.end()
+             ? mismatch_of(api, patterns.front())
+             : fmt::format("no function makes the handle that {} releases", release->name);
+}
+
 }  // namespace
 
 void skip_selected(Api& api, const std::vector<std::string>& patterns) {
-  for (const std::string& text : patterns) {
-    Pattern pattern;
-    pattern.add(text);
-    bool has_match = false;
-    for (int i = 0; i < std::ssize(api.functions); ++i) {
-      Function& function = api.functions[i];
-      if (!pattern.matches(function.name)) continue;
-      has_match = true;
-      if (function.is_callable() && !serves_a_handle(api, i)) function.skip_reason = kLeftOutByUser;
-    }
-    if (!has_match) throw InputError("--skip {}: no function has such a name", text);
+  const Pattern pattern = any_of(patterns);
+  for (int i = 0; i < std::ssize(api.functions); ++i) {
+    Function& function = api.functions[i];
+    if (pattern.matches(function.name) && function.is_callable() && !serves_a_handle(api, i))
+      function.skip_reason = kLeftOutByUser;
   }
+}
+
+std::string mismatch_of(const Api& api, const std::string& text) {
+  const Pattern pattern = any_of({text});
+  std::vector<std::string> names;
+  for (const Function& function : api.functions) {
+    if (pattern.matches(function.name)) return "";
+    names.push_back(function.name);
+  }
+  const bool is_list = text.find_first_of(", ") != std::string::npos && !text.ends_with('}');
+  return "no function has such a name" +
+         (is_list ? "; give the option again for each, or write {a,b}" : suggestion(text, names));
 }
 
 void aim_at_selected(Api& api, const std::vector<std::string>& patterns) {
   if (patterns.empty()) return;
-  Pattern pattern;
-  for (const std::string& text : patterns) pattern.add(text);
+  const Pattern pattern = any_of(patterns);
   for (Function& function : api.functions) function.is_aimed = pattern.matches(function.name);
   // A release function is tested by whatever makes its handle.
   for (Function& function : api.functions) {
@@ -49,8 +72,7 @@ void aim_at_selected(Api& api, const std::vector<std::string>& patterns) {
   if (std::ranges::none_of(api.functions, [](const Function& function) {
         return function.is_aimed && function.is_callable() && function.releases == kNone;
       })) {
-    throw InputError("--only {}: no function that can be called has such a name",
-                     fmt::join(patterns, " "));
+    throw InputError("--only {}: {}", fmt::join(patterns, " "), why_none_is_called(api, patterns));
   }
 }
 

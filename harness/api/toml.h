@@ -18,3 +18,10 @@
 #pragma pop_macro("TOML_UNREACHABLE")
 
 #include <toml++/toml.h>
+
+namespace bindsan {
+
+// Throws InputError, which starts with `name` and the line.
+toml::table parse_toml(std::string_view text, const std::string& name);
+
+}  // namespace bindsan

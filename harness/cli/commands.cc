@@ -25,11 +25,21 @@ void catch_interrupts() {
   for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
 }
 
+// It is no error, since the function may be gone in this build.
+void warn_of_idle_skips(const Target& target, const Api& api) {
+  for (const std::string& pattern : target.selection.skip) {
+    if (const std::string mismatch = mismatch_of(api, pattern); !mismatch.empty())
+      fmt::print(stderr, "bindsan: warning: --skip {}: {}\n", printable(pattern), mismatch);
+  }
+}
+
 }  // namespace
 
 ExitCode scan_command(const Target& target, const fs::path& profile_file,
                       const fs::path& target_file) {
-  fmt::print("{}", format_model(target.model()));
+  const Api api = target.model();
+  warn_of_idle_skips(target, api);
+  fmt::print("{}", format_model(api));
   if (!profile_file.empty()) {
     // It may hold the user's own edits.
     if (fs::exists(profile_file) && read_file(profile_file) != target.profile.back().text) {
@@ -45,6 +55,7 @@ ExitCode scan_command(const Target& target, const fs::path& profile_file,
 ExitCode fuzz_command(const Target& target, const RunSettings& settings, CampaignOptions options) {
   require_matching_abi(target.library);
   const PreparedTarget prepared(target, settings.limits);
+  warn_of_idle_skips(target, prepared.api());
   std::optional<BaseLibrary> base;
   if (!settings.base.empty()) options.base = &base.emplace(target, settings.base, settings.limits);
   options.accepted = settings.accepted;
@@ -93,6 +104,7 @@ ExitCode merge_command(const std::vector<fs::path>& shards, const RunSettings& s
 }
 
 ExitCode accept_command(const fs::path& out, const fs::path& baseline_file) {
+  if (baseline_file.empty()) throw InputError("no baseline: name its file with --baseline FILE");
   const fs::path report = latest_report(out);
   const size_t accepted = accept_findings(read_report(report), baseline_file);
   fmt::print("With those of {}, {} holds {}\n", report.string(), baseline_file.string(),

@@ -11,12 +11,13 @@ ExitCode conclude(const Report& report, const OutputFolder& out, const std::stri
   return report.has_new() ? kFindings : kNothingFound;
 }
 
-ExitCode conclude_run(const Report& report, const OutputFolder& out, const std::string& subject) {
+ExitCode conclude_run(Report report, const OutputFolder& out, const std::string& subject) {
+  // In the report, so that its JUnit and SARIF do not pass either.
+  std::string& shortfall = report.stats.shortfall;
+  if (shortfall.empty() && report.observations.empty() && report.stats.calls == 0)
+    shortfall = "no call was made, so nothing was tested";
   const ExitCode code = conclude(report, out, format_run(report.stats));
-  if (code == kFindings) return code;
-  if (!report.stats.shortfall.empty()) throw InputError("{}: {}", subject, report.stats.shortfall);
-  if (report.observations.empty() && report.stats.calls == 0)
-    throw InputError("{}: no call was made, so nothing was tested", subject);
+  if (code != kFindings && !shortfall.empty()) throw InputError("{}: {}", subject, shortfall);
   return code;
 }
 

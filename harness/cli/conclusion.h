@@ -10,6 +10,6 @@ namespace bindsan {
 ExitCode conclude(const Report& report, const OutputFolder& out, const std::string& counts);
 
 // The same for a command that makes calls. Throws InputError in place of a pass that says nothing.
-ExitCode conclude_run(const Report& report, const OutputFolder& out, const std::string& subject);
+ExitCode conclude_run(Report report, const OutputFolder& out, const std::string& subject);
 
 }  // namespace bindsan

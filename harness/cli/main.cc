@@ -3,9 +3,11 @@
 
 #include <random>
 
+#include "harness/cli/arguments.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/watch_options.h"
 #include "harness/support/error.h"
+#include "harness/support/resource_limits.h"
 #include "harness/support/text.h"
 
 namespace bindsan {
@@ -23,10 +25,12 @@ CLI::App* add_command(CLI::App& app, const char* name, const char* description,
                                   const char* help) {
     command->add_option(flag, list, help)->allow_extra_args(false)->option_text(value);
   };
-  add_repeatable("--header", target.sources.headers, "FILE", "A header of the binding; repeatable");
+  add_repeatable("--header", target.sources.headers, "PATH...",
+                 "The binding's headers, or a folder of them; repeatable");
   command->add_option("--lib", target.library, "The binding's shared library")->option_text("FILE");
-  add_repeatable("-I", target.sources.include_folders, "DIR", "An include folder; repeatable");
-  add_repeatable("-D", target.sources.defines, "NAME", "A macro to define; repeatable");
+  add_repeatable("-I,--include", target.sources.include_folders, "DIR",
+                 "An include folder; repeatable");
+  add_repeatable("-D,--define", target.sources.defines, "NAME", "A macro to define; repeatable");
   command
       ->add_option("--profile", target.profile,
                    "The binding's conventions: a built-in profile or a file")
@@ -59,6 +63,19 @@ void add_device(CLI::App* command, Device& device) {
       ->option_text("NAME");
 }
 
+// A folder is a second checkout of the project, with the library in the same place.
+fs::path base_library(const fs::path& base, const fs::path& library, const fs::path& project) {
+  if (std::error_code missing; !fs::is_directory(base, missing)) return base;
+  const fs::path place =
+      relative_if_below(fs::absolute(library.empty() ? "/" : library).lexically_normal(),
+                        fs::absolute(project / ".").lexically_normal());
+  if (place.is_absolute()) {
+    throw InputError("{}: --base can be a folder only if --lib lies inside the project",
+                     base.string());
+  }
+  return base / place;
+}
+
 int run(int argc, char** argv) {
   CLI::App app("Finds memory-safety bugs in the C layer of tensor bindings.", "bindsan");
   app.set_version_flag("--version", "bindsan " BINDSAN_VERSION);
@@ -76,24 +93,25 @@ int run(int argc, char** argv) {
 
   fs::path baseline;
   const auto add_baseline = [&](CLI::App* command) {
-    return command->add_option("--baseline", baseline, "The findings that are accepted")
+    command->add_option("--baseline", baseline, "The findings that are accepted")
         ->option_text("FILE");
   };
 
   const auto add_base_and_limits = [&](CLI::App* command) {
     command
         ->add_option("--base", settings.base,
-                     "The library before a change; only what the change broke fails the run")
-        ->option_text("FILE");
+                     "The library before a change, or a checkout in which it is built; only what "
+                     "the change broke fails the run")
+        ->option_text("PATH");
     command
         ->add_option("--timeout", settings.limits.call_seconds,
-                     "How long one call may take (default: 3)")
-        ->check(CLI::PositiveNumber)
-        ->option_text("SECONDS");
+                     "How long one call may take (default: 3s)")
+        ->transform(as_seconds())
+        ->option_text("TIME");
     command
         ->add_option("--memory", settings.limits.mebibytes,
                      "How much a worker may use (default: 1024)")
-        ->check(CLI::Range(1, 1 << 24))
+        ->check(whole_number(1, 1 << 24))
         ->option_text("MIB");
   };
 
@@ -114,18 +132,19 @@ int run(int argc, char** argv) {
   CampaignOptions campaign{.seconds = 60, .jobs = usable_cores(), .seed = std::random_device()()};
   bool exit_zero = false;
   CLI::App* fuzz = add_command(app, "fuzz", "Search for bugs", target);
-  const CLI::Option* time =
-      fuzz->add_option("--time", campaign.seconds, "How long to search (default: 60)")
-          ->check(CLI::PositiveNumber)
-          ->option_text("SECONDS");
+  const CLI::Option* time = fuzz->add_option("--time", campaign.seconds,
+                                             "How long to search, such as 30s or 5m (default: 1m)")
+                                ->transform(as_seconds())
+                                ->option_text("TIME");
   const CLI::Option* runs =
       fuzz->add_option("--runs", campaign.programs, "Stop after this many programs")
-          ->check(CLI::PositiveNumber)
+          ->check(whole_number(1))
           ->option_text("N");
   fuzz->add_option("--jobs", campaign.jobs, "Workers (default: one a core)")
-      ->check(CLI::Range(1, 1024))
+      ->check(whole_number(1, 1024))
       ->option_text("N");
   fuzz->add_option("--seed", campaign.seed, "Seed of the search (default: random)")
+      ->check(whole_number(0))
       ->option_text("N");
   add_out(fuzz);
   add_baseline(fuzz);
@@ -172,7 +191,7 @@ int run(int argc, char** argv) {
   CLI::App* accept = app.add_subcommand("accept", "Put the findings of the last run in a baseline");
   accept->add_option("--out", out, "The results of that run (default: bindsan-out)")
       ->option_text("DIR");
-  add_baseline(accept)->required();
+  add_baseline(accept);
 
   std::vector<fs::path> history;
   double threshold = 5;
@@ -184,11 +203,16 @@ int run(int argc, char** argv) {
       ->check(CLI::Range(0.0, 100.0))
       ->option_text("PERCENT");
 
+  fs::path config;
   try {
-    app.parse(argc, argv);
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? kNothingFound : kBadInput;
+    config = parse_arguments(app, {argv + 1, argv + argc});
+  } catch (const CLI::Success& answer) {
+    return app.exit(answer);
   }
+  target.sources.expand_folders();
+  // With no profile, `scan` too tries some calls.
+  if (*fuzz || *replay || (*scan && target.profile.empty()))
+    require_room_for_workers(*fuzz ? campaign.jobs : 1);
   if (*scan) return scan_command(scan_target(target), profile_file, target_file);
   if (*accept) return accept_command(out, baseline);
   if (*trend) return trend_command(history, out, threshold);
@@ -199,6 +223,7 @@ int run(int argc, char** argv) {
     return check_command(scan_target(target), settings, hosts);
   }
   if (*watch) return watch_command(target, settings, watching);
+  settings.base = base_library(settings.base, target.library, config.parent_path());
   if (*replay) return replay_command(scan_target(target), settings, programs);
   if (*runs && !*time) campaign.seconds = CampaignOptions().seconds;
   const ExitCode code = fuzz_command(scan_target(target), settings, campaign);
@@ -220,6 +245,10 @@ int main(int argc, char** argv) {
     return run(argc, argv);
   } catch (const InputError& error) {
     return fail(kBadInput, "", error.what());
+  } catch (const std::system_error& error) {
+    const std::string limit = limit_behind(error.code());
+    return limit.empty() ? fail(kInternalFailure, "internal failure: ", error.what())
+                         : fail(kBadInput, "", limit.c_str());
   } catch (const std::exception& error) {
     return fail(kInternalFailure, "internal failure: ", error.what());
   }

@@ -298,7 +298,7 @@ Program parse_program(const Api& api, std::string_view text, std::string_view na
 }
 
 Program read_program(const Api& api, const fs::path& path) {
-  return parse_program(api, read_file(path, kLargestProgram), path.string());
+  return parse_program(api, read_text_file(path, kLargestProgram), path.string());
 }
 
 }  // namespace bindsan

@@ -1,8 +1,12 @@
 #include "harness/scan/header_scan.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <set>
+#include <utility>
 
 #include "harness/scan/clang_types.h"
 #include "harness/scan/clang_unit.h"
@@ -10,6 +14,8 @@
 
 namespace bindsan {
 namespace {
+
+constexpr std::array kHeaderExtensions = {".h", ".hh", ".hpp", ".hxx"};
 
 ClangUnit parse(const HeaderSet& set, SourceLanguage language) {
   std::vector<std::string> flags = set.flags();
@@ -100,10 +106,32 @@ class Collector {
 
 }  // namespace
 
+bool has_header_extension(const fs::path& file) {
+  return std::ranges::count(kHeaderExtensions, file.extension()) > 0;
+}
+
+void HeaderSet::expand_folders() {
+  for (const fs::path& path : std::exchange(headers, {})) {
+    if (std::error_code missing; !fs::is_directory(path, missing)) {
+      headers.push_back(path);
+      continue;
+    }
+    const size_t before = headers.size();
+    for (const char* extension : kHeaderExtensions)
+      std::ranges::copy(list_files(path, extension), std::back_inserter(headers));
+    if (headers.size() == before) {
+      throw InputError("{}: holds no header ({})", path.string(),
+                       fmt::join(kHeaderExtensions, ", "));
+    }
+    last_folders.push_back(fs::absolute(path));
+  }
+}
+
 std::vector<std::string> HeaderSet::flags() const {
   std::vector<std::string> flags;
-  flags.reserve(include_folders.size() + defines.size());
+  flags.reserve(include_folders.size() + last_folders.size() + defines.size());
   for (const fs::path& folder : include_folders) flags.push_back("-I" + folder.string());
+  for (const fs::path& folder : last_folders) flags.push_back("-idirafter" + folder.string());
   for (const std::string& define : defines) flags.push_back("-D" + define);
   return flags;
 }

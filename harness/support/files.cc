@@ -41,6 +41,13 @@ std::string read_file(const fs::path& path, size_t limit) {
   return content;
 }
 
+std::string read_text_file(const fs::path& path, size_t limit) {
+  std::string text = read_file(path, limit);
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
+    throw InputError("{}: is UTF-16; save it as UTF-8", path.string());
+  return text;
+}
+
 std::string source_line(const fs::path& path, size_t line) {
   constexpr size_t kLongest = 200;
   std::error_code ignored;

@@ -18,6 +18,9 @@ void require_file(const fs::path& path, std::string_view what, size_t limit = SI
 // Throws InputError if the file cannot be read or holds more than `limit` bytes.
 std::string read_file(const fs::path& path, size_t limit = size_t{1} << 28);
 
+// The same for what a person may have written. UTF-16 is refused by name, which parsers do not do.
+std::string read_text_file(const fs::path& path, size_t limit = size_t{1} << 28);
+
 // The text of a line, counted from one, without its indentation. Empty if it cannot be read.
 std::string source_line(const fs::path& path, size_t line);
 

@@ -13,7 +13,7 @@ using Json = nlohmann::ordered_json;
 // file is not `what`.
 template <typename Convert>
 auto read_json_file(const fs::path& file, std::string_view what, Convert convert) {
-  const std::string text = read_file(file);
+  const std::string text = read_text_file(file);
   // Copying and printing a value recurse.
   const auto limit_depth = [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
     constexpr int kDeepest = 64;

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -64,6 +65,11 @@ std::pair<Descriptor, Descriptor> make_socket_pair(int type) {
 }
 
 Descriptor make_memory_file(size_t size) {
+  // Past it, the process would die of a signal.
+  if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur) {
+    throw InputError("'ulimit -f' allows files of {} KiB, and bindsan shares memory in one of {}",
+                     limit.rlim_cur >> 10, (size >> 10) + 1);
+  }
   Descriptor file(check_system_call(memfd_create("bindsan", MFD_CLOEXEC), "memfd_create"));
   check_system_call(ftruncate(file.number(), static_cast<off_t>(size)), "ftruncate");
   return file;

@@ -72,7 +72,7 @@ std::vector<std::string> language_flags(const std::vector<std::string>& words,
 std::vector<SourceFile> files_of_database(const fs::path& path) {
   std::vector<SourceFile> files;
   try {
-    const nlohmann::json entries = nlohmann::json::parse(read_file(path));
+    const nlohmann::json entries = nlohmann::json::parse(read_text_file(path));
     for (const nlohmann::json& entry : entries.get_ref<const nlohmann::json::array_t&>()) {
       const fs::path folder =
           fs::absolute(path).parent_path() / entry.at("directory").get<std::string>();

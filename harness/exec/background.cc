@@ -59,6 +59,8 @@ void wait_for_background_work(std::chrono::milliseconds longest) {
     std::this_thread::sleep_for(1ms);
 }
 
-bool is_background_thread() { return thread_id() != getpid() && Interception::current() == nullptr; }
+bool is_background_thread() {
+  return thread_id() != getpid() && Interception::current() == nullptr;
+}
 
 }  // namespace bindsan

@@ -70,7 +70,8 @@ void check_flags(CLI::App& app, const CLI::App& command, const Words& words) {
     const CLI::Option* option = command.get_option_no_throw(flag);
     if (option == nullptr) refuse_flag(app, command, word->substr(0, word->find('=')));
     if (option->get_expected_min() == 0 || flag != *word) continue;
-    if (++word == end || word->starts_with("--"))
+    ++word;
+    if (word == end || word->starts_with("--"))
       throw InputError("{} needs a value: {}", flag, option->get_option_text());
   }
 }
@@ -163,8 +164,8 @@ CLI::Validator as_seconds() {
     double number = 0;
     const auto unit =
         units.find(std::from_chars(text.data(), text.data() + text.size(), number).ptr);
-    if (unit == units.end() || !(number > 0 && number * unit->second <= kLongest))
-      return fmt::format("'{}' is not a time such as 90, 30s, 5m or 2h", text);
+    const bool is_time = unit != units.end() && number > 0 && number * unit->second <= kLongest;
+    if (!is_time) return fmt::format("'{}' is not a time such as 90, 30s, 5m or 2h", text);
     text = fmt::to_string(number * unit->second);
     return "";
   };

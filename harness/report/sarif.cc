@@ -41,12 +41,12 @@ class Repository {
 
   // Of a finding or a frame.
   bool holds(const Json& place) const {
-    return path_of(place).is_relative() && place["file"] != "";
+    return path_of(place).is_relative() && !place.value("file", "").empty();
   }
 
   Json location(const Json& place) const {
     Json json = {{"logicalLocations", {{{"name", place["function"]}, {"kind", "function"}}}}};
-    if (place["file"] == "") return json;
+    if (place.value("file", "").empty()) return json;
     json["physicalLocation"] = {{"artifactLocation", {{"uri", uri_of(path_of(place))}}},
                                 {"region", {{"startLine", std::max(place.value("line", 0), 1)}}}};
     return json;
@@ -121,9 +121,10 @@ Json result(const Json& finding, const Repository& repository) {
                {"properties", {{"blame", finding["blame"]}, {"severity", finding["severity"]}}}};
   for (const Json& stack : finding["stacks"]) {
     Json entry = {{"message", message(stack.value("event", ""))}, {"frames", Json::array()}};
-    for (const Json& frame : stack["frames"])
+    for (const Json& frame : stack["frames"]) {
       entry["frames"].push_back(
           {{"location", repository.location(frame)}, {"module", frame["module"]}});
+    }
     // The schema allows no two that are equal.
     Json& stacks = json["stacks"];
     if (std::ranges::count(stacks, entry) == 0) stacks.push_back(entry);

@@ -14,10 +14,10 @@ jobs:
     if: ${{ vars.GPU_RUNNER != '' }}
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v4
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: actions/checkout@v5
+      - uses: mamba-org/setup-micromamba@v3
       - run: ci/bundle && tar -C build -cf bundle.tar bundle
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: bundle
           path: bundle.tar
@@ -26,29 +26,40 @@ jobs:
     runs-on: ${{ vars.GPU_RUNNER }}
     timeout-minutes: 20
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@v5
+      - uses: actions/download-artifact@v7
         with:
           name: bundle
-      - uses: actions/cache/restore@v4
-        with:
-          path: history
-          key: benchmarks-${{ github.run_id }}
-          restore-keys: benchmarks-
       - run: |
           tar -xf bundle.tar
           libtorch=$(python3 -c 'import torch; print(torch.__path__[0])')
           BINDSAN_BUNDLE=bundle BINDSAN_LIBTORCH=$libtorch ci/gpu
-          mkdir -p history
-          cp build/gpu/benchmarks.json "history/$GITHUB_RUN_ID.json"
-      - uses: actions/cache/save@v4
+      - uses: actions/upload-artifact@v6
         with:
-          path: history
-          key: benchmarks-${{ github.run_id }}
+          name: benchmarks
+          path: build/gpu/benchmarks.json
+  trend:
+    needs: gpu
+    runs-on: ubuntu-24.04
+    # Two at once could not both push.
+    concurrency: benchmark-history
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/download-artifact@v7
+        with:
+          name: bundle
+      - uses: actions/download-artifact@v7
+        with:
+          name: benchmarks
+      - run: |
+          tar -xf bundle.tar
+          ci/benchmark-history benchmarks.json "$GITHUB_RUN_ID-$GITHUB_RUN_ATTEMPT.json" history
       # The first run on a machine has nothing to compare with, and fails here.
       - run: bundle/bin/bindsan trend history
       - if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: trend
           path: bindsan-out/trend.html

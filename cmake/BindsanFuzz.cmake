@@ -50,7 +50,7 @@ function(bindsan_fuzz target)
   string(CONCAT library_and_flags "$<TARGET_FILE:${target}>"
          "$<$<BOOL:${includes}>:$<SEMICOLON>-I$<JOIN:${includes},$<SEMICOLON>-I>>"
          "$<$<BOOL:${defines}>:$<SEMICOLON>-D$<JOIN:${defines},$<SEMICOLON>-D>>")
-  set(options --lib "${library_and_flags}" ${arg_HEADERS} ${arg_SOURCES})
+  set(options --no-config --lib "${library_and_flags}" ${arg_HEADERS} ${arg_SOURCES})
   if(arg_PROFILE)
     list(APPEND options --profile "${arg_PROFILE}")
   endif()

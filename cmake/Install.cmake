@@ -13,7 +13,8 @@ install(FILES harness/runtime/libtorch_plugin.cc harness/runtime/libtorch_stand_
               harness/runtime/plugin.h
         DESTINATION share/bindsan/harness/runtime)
 install(FILES environment.yml DESTINATION share/bindsan)
-install(DIRECTORY docs example DESTINATION share/doc/bindsan)
+install(DIRECTORY docs example DESTINATION share/doc/bindsan USE_SOURCE_PERMISSIONS
+        PATTERN "*.so" EXCLUDE PATTERN bindsan-out EXCLUDE)
 install(FILES CHANGELOG.md LICENSE README.md DESTINATION share/doc/bindsan)
 
 include(CMakePackageConfigHelpers)

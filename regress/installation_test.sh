@@ -3,6 +3,7 @@
 # fuzz its own binding with it.
 set -euo pipefail
 export PATH=$2/bin:$PATH
+here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
 export XDG_CACHE_HOME=$folder/cache
@@ -26,3 +27,5 @@ cp build/libtiny.so base.so
 cmake build -DTINY_BASE="$folder/base.so" >/dev/null
 ctest --test-dir build --verbose --no-tests=error -R tiny.fuzz | tee log
 grep -q '0 new findings, and [1-9][0-9]* old' log
+
+PATH=$prefix/bin:$PATH "$here/every_command.sh"

@@ -1,0 +1,42 @@
+#!/usr/bin/env bash
+# Runs the bindsan on PATH once on each kind of target, in the working folder. Each needs other parts
+# of an installation, and each must find its bug.
+set -euo pipefail
+
+# finds TEXT ARGUMENT...
+finds() {
+  local status=0
+  bindsan "${@:2}" >log 2>&1 || status=$?
+  if ((status != 1)) || ! grep -q "$1" log; then
+    cat log
+    echo "FAILED: bindsan ${*:2} exits with $status, and should find: $1" >&2
+    exit 1
+  fi
+}
+
+cat >box.h <<'END'
+struct Box;
+extern "C" { Box* box_new(); int box_at(const Box* box, int index); void box_free(Box* box); }
+END
+cat >box.cc <<'END'
+#include "box.h"
+struct Box { int items[4]; };
+Box* box_new() { return new Box{}; }
+int box_at(const Box* box, int index) { return index >= 0 && index <= 4 ? box->items[index] : 0; }
+void box_free(Box* box) { delete box; }
+END
+cat >host.cc <<'END'
+#include "box.h"
+int main() { Box* box = box_new(); box_free(box); box_at(box, 0); }
+END
+echo 'extern "C" { fn box_absent(); fn box_new() -> *mut u8; }' >host.rs
+clang++ -shared -fPIC -g -fsanitize=address box.cc -o libchecked.so
+clang++ -shared -fPIC -g box.cc -o libbox.so
+clang++ host.cc "$PWD/libbox.so" -o host
+
+finds 'buffer-overflow in box_at' fuzz --header box.h --lib libchecked.so --runs 1000 --seed 1 --jobs 1
+finds 'use-after-release' watch --header box.h --lib libbox.so -- ./host
+finds 'missing-symbol' check --header box.h --lib libbox.so --host host.rs
+bindsan scan --header box.h --lib libchecked.so --write-target box.target >log
+grep -q heap-buffer-overflow <(bindsan-fuzz --target=box.target -runs=100000 -seed=1 2>&1)
+bindsan-bench --help >log

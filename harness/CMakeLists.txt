@@ -81,7 +81,7 @@ bindsan_library(triage
 
 bindsan_library(report
   SOURCES report/baseline.cc report/findings_json.cc report/html.cc report/junit.cc report/merge.cc
-          report/output_folder.cc report/sarif.cc report/terminal.cc
+          report/memory_profile.cc report/output_folder.cc report/sarif.cc report/terminal.cc
   USES bindsan_finding bindsan_program pugixml::pugixml)
 file(READ report/page.html report_page)
 file(CONFIGURE OUTPUT report_page.inc CONTENT "R\"html(@report_page@)html\"\n" @ONLY)

@@ -18,15 +18,20 @@ struct Cost {
   double kilobytes = 0;
 };
 
-Cost measure(bool is_watched, const std::string& kind, int64_t batches, int64_t live_handles) {
+struct Workload {
+  std::vector<std::string> target;  // As `watch` takes it.
+  std::vector<std::string> command;
+};
+
+Cost measure(bool is_watched, const Workload& workload) {
   const TemporaryFolder out;
   std::vector<std::string> command = {"/usr/bin/env", "OMP_NUM_THREADS=1"};
   if (is_watched) {
-    command.insert(command.end(),
-                   {BINDSAN_EXECUTABLE, "watch", "--profile", "aoti", "--out", out.path(), "--"});
+    command.insert(command.end(), {BINDSAN_EXECUTABLE, "watch", "--out", out.path()});
+    command.insert(command.end(), workload.target.begin(), workload.target.end());
+    command.emplace_back("--");
   }
-  command.insert(command.end(),
-                 {BINDSAN_WORKLOAD, kind, std::to_string(batches), std::to_string(live_handles)});
+  command.insert(command.end(), workload.command.begin(), workload.command.end());
   const CommandResult result = run_command(command);
   Cost cost;
   if (result.exit_code != 0 ||
@@ -36,11 +41,11 @@ Cost measure(bool is_watched, const std::string& kind, int64_t batches, int64_t 
   return cost;
 }
 
-void compare(benchmark::State& state, const std::string& kind) {
+void compare(benchmark::State& state, const Workload& workload) {
   std::map<std::string, std::vector<double>> samples;
   while (state.KeepRunning()) {
-    const Cost plain = measure(false, kind, state.range(0), state.range(1));
-    const Cost watched = measure(true, kind, state.range(0), state.range(1));
+    const Cost plain = measure(false, workload);
+    const Cost watched = measure(true, workload);
     state.SetIterationTime(watched.nanoseconds / 1e9);
     samples["plain_ns"].push_back(plain.nanoseconds);
     samples["added_ns"].push_back(watched.nanoseconds - plain.nanoseconds);
@@ -50,8 +55,14 @@ void compare(benchmark::State& state, const std::string& kind) {
   for (const auto& [name, values] : samples) state.counters[name] = median(values);
 }
 
+Workload shim_host(const benchmark::State& state, const std::string& kind) {
+  return {.target = {"--profile", "aoti"},
+          .command = {BINDSAN_WORKLOAD, kind, std::to_string(state.range(0)),
+                      std::to_string(state.range(1))}};
+}
+
 void watch_call(benchmark::State& state) {
-  compare(state, "calls");
+  compare(state, shim_host(state, "calls"));
   state.counters["calls"] = static_cast<double>(state.range(0) * kCallsInBatch);
 }
 BENCHMARK(watch_call)
@@ -63,11 +74,30 @@ BENCHMARK(watch_call)
     ->Iterations(3)
     ->UseManualTime();
 
-void watch_resnet18(benchmark::State& state) { compare(state, "resnet18"); }
+void watch_resnet18(benchmark::State& state) { compare(state, shim_host(state, "resnet18")); }
 BENCHMARK(watch_resnet18)
     ->ArgNames({"passes", "live"})
     ->Args({21, 0})
     ->Iterations(21)
+    ->UseManualTime()
+    ->Unit(benchmark::kMillisecond);
+
+void watch_torchsharp(benchmark::State& state, const std::string& network) {
+  const char* program = std::getenv("BINDSAN_TRAINING");
+  if (program == nullptr)
+    return state.SkipWithMessage("set BINDSAN_TRAINING to the Training.dll of bench/watch/dotnet");
+  compare(state, {.command = {"dotnet", program, network, std::to_string(state.range(0))}});
+}
+BENCHMARK_CAPTURE(watch_torchsharp, cnn, "cnn")
+    ->ArgName("steps")
+    ->Arg(1000)
+    ->Iterations(9)
+    ->UseManualTime()
+    ->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(watch_torchsharp, resnet18, "resnet18")
+    ->ArgName("steps")
+    ->Arg(10)
+    ->Iterations(9)
     ->UseManualTime()
     ->Unit(benchmark::kMillisecond);
 

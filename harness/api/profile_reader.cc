@@ -240,7 +240,9 @@ fs::path locate(const std::string& name, const fs::path& folder) {
   if (fs::exists(built_in)) return built_in;
   if (fs::exists(folder / name)) return folder / name;
   std::vector<std::string> known;
-  for (const fs::path& file : list_files(profiles_folder(), ".toml")) known.push_back(file.stem());
+  for (const fs::path& file : list_files(profiles_folder(), ".toml")) {
+    if (file.parent_path() == profiles_folder()) known.push_back(file.stem());
+  }
   throw InputError("{}: neither a file nor a built-in profile, which are: {}", name,
                    fmt::join(known, ", "));
 }

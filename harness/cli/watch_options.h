@@ -9,6 +9,8 @@ namespace bindsan {
 
 inline void add_watch_options(CLI::App& watch, WatchOptions& watching) {
   watch.add_flag("--leaks", watching.reports_leaks, "Make findings of handles alive at exit");
+  watch.add_flag("--stress", watching.stresses,
+                 "Collect and finalize inside a .NET program's native calls");
   watch.add_flag("--record", watching.records_calls,
                  "Save the calls behind findings as programs, and the run's as seeds for fuzz");
   watch

@@ -79,8 +79,9 @@ auto fitness_to_lead(const Observation* observation) {
 
 auto rank_of(const Finding& finding) {
   const Observation& lead = finding.lead();
+  const int64_t held = lead.leaked_handles > 0 ? static_cast<int64_t>(lead.leaked_bytes) : 0;
   return std::tuple(lead.status, lead.severity(), lead.blame == Blame::Runtime, order_of(lead.kind),
-                    std::string_view(lead.function), lead.line, std::string_view(lead.id));
+                    -held, std::string_view(lead.function), lead.line, std::string_view(lead.id));
 }
 
 }  // namespace

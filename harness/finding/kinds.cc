@@ -67,6 +67,8 @@ constexpr auto kKinds = std::to_array<KindTraits>({
     {kDoubleRelease, None, High, "Clear the handle when it is released, and release it once."},
     {kUseAfterRelease, None, High, "Keep the handle's owner alive until its last use."},
     {kReleaseDuringCall, None, High, "Keep the handle's owner alive until the call returns."},
+    {kUnpinnedArray, None, High, "Pin the array with a GCHandle until the binding lets it go."},
+    {kCollectedDelegate, None, High, "Keep the delegate in a field while the binding may call it."},
     {kStackRelease, None, High, kOwnedOnly},
     {kBorrowedRelease, None, High, kOwnedOnly},
     {kParentReleasedFirst, None, High, "Let the handle keep its parent alive."},

@@ -60,12 +60,14 @@ constexpr const char* kVersionMismatch = "version-mismatch";
 constexpr const char* kWidthMismatch = "width-mismatch";
 // Of `watch`; see docs/watch.md.
 constexpr const char* kBorrowedRelease = "borrowed-release";
+constexpr const char* kCollectedDelegate = "collected-delegate";
 constexpr const char* kDoubleRelease = "double-release";
 constexpr const char* kGarbagePointer = "garbage-pointer";
 constexpr const char* kHandleLeak = "handle-leak";
 constexpr const char* kParentReleasedFirst = "parent-released-first";
 constexpr const char* kReleaseDuringCall = "release-during-call";
 constexpr const char* kStackRelease = "stack-release";
+constexpr const char* kUnpinnedArray = "unpinned-array";
 constexpr const char* kUseAfterRelease = "use-after-release";
 constexpr const char* kWrongHandleType = "wrong-handle-type";
 }  // namespace kinds

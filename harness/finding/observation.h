@@ -69,6 +69,9 @@ struct Observation {
   std::string route;        // The names of the functions at `place`.
   uint32_t leak_sites = 0;  // At how many places a leak's blocks are allocated.
   uint64_t leaked_bytes = 0;
+  // Of `watch`: how many handles hold those bytes, and the .NET test that was running.
+  uint64_t leaked_handles = 0;
+  std::string test;
   // What a call gives, and gave on the base, if that has changed.
   std::string value;
   std::string base_value;

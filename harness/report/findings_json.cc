@@ -103,6 +103,9 @@ Json observation_json(const Observation& observation) {
                {"early_deleter", observation.is_early_deleter},
                {"handles", observation.handles},
                {"stacks", stacks}});
+  if (observation.leaked_handles > 0)
+    json.update({{"bytes", observation.leaked_bytes}, {"count", observation.leaked_handles}});
+  if (!observation.test.empty()) json["test_name"] = observation.test;
   if (observation.status == Status::Question)
     json.update({{"guess", observation.guess}, {"rule", observation.settling_rule}});
   for (const Attachment& attachment : kAttachments) {
@@ -128,41 +131,44 @@ Json finding_json(const Finding& finding) {
 Observation read_observation(const Json& json, Status status) {
   using Names = std::set<std::string>;
   const std::string severity = json.value("severity", "");
-  Observation observation{.id = json.at("id"),
-                          .kind = json.at("kind"),
-                          .function = json.at("function"),
-                          .blame = json.value("blame", Blame::Binding),
-                          .summary = json.value("summary", ""),
-                          .file = json.value("file", ""),
-                          .line = json.value("line", 0U),
-                          .source = json.value("source", ""),
-                          .program = json.value("program_text", ""),
-                          .handles = json.value("handles", ""),
-                          .device = device_named(json.value("device", "cpu")),
-                          .reproductions = json.value("reproductions", 1U),
-                          .attempts = json.value("attempts", 1U),
-                          .times_seen = json.value("times_seen", uint64_t{1}),
-                          .status = json.value("accepted", false) ? Status::Accepted : status,
-                          .detail = json.value("detail", ""),
-                          .place = json.value("place", ""),
-                          .inner = json.value("inner", ""),
-                          .out_of_memory = json.value("out_of_memory", false),
-                          .is_located = json.contains("route"),
-                          .route = json.value("route", ""),
-                          .leak_sites = json.value("leak_sites", 0U),
-                          .leaked_bytes = json.value("leaked_bytes", uint64_t{0}),
-                          .value = json.value("value", ""),
-                          .base_value = json.value("base_value", ""),
-                          .cause = json.value("cause", ""),
-                          .site = json.value("site", ""),
-                          .fix = json.value("fix", ""),
-                          .is_write = json.value("write", severity == name_of(Severity::High)),
-                          .is_farfetched = severity == name_of(Severity::Low),
-                          .is_early_deleter = json.value("early_deleter", false),
-                          .guess = json.value("guess", ""),
-                          .settling_rule = json.value("rule", ""),
-                          .other_functions = json.value("other_functions", Names()),
-                          .other_ids = json.value("other_ids", Names())};
+  Observation observation{
+      .id = json.at("id"),
+      .kind = json.at("kind"),
+      .function = json.at("function"),
+      .blame = json.value("blame", Blame::Binding),
+      .summary = json.value("summary", ""),
+      .file = json.value("file", ""),
+      .line = json.value("line", 0U),
+      .source = json.value("source", ""),
+      .program = json.value("program_text", ""),
+      .handles = json.value("handles", ""),
+      .device = device_named(json.value("device", "cpu")),
+      .reproductions = json.value("reproductions", 1U),
+      .attempts = json.value("attempts", 1U),
+      .times_seen = json.value("times_seen", uint64_t{1}),
+      .status = json.value("accepted", false) ? Status::Accepted : status,
+      .detail = json.value("detail", ""),
+      .place = json.value("place", ""),
+      .inner = json.value("inner", ""),
+      .out_of_memory = json.value("out_of_memory", false),
+      .is_located = json.contains("route"),
+      .route = json.value("route", ""),
+      .leak_sites = json.value("leak_sites", 0U),
+      .leaked_bytes = json.value("leaked_bytes", json.value("bytes", uint64_t{0})),
+      .leaked_handles = json.value("count", uint64_t{0}),
+      .test = json.value("test_name", ""),
+      .value = json.value("value", ""),
+      .base_value = json.value("base_value", ""),
+      .cause = json.value("cause", ""),
+      .site = json.value("site", ""),
+      .fix = json.value("fix", ""),
+      .is_write = json.value("write", severity == name_of(Severity::High)),
+      .is_farfetched = severity == name_of(Severity::Low),
+      .is_early_deleter = json.value("early_deleter", false),
+      .guess = json.value("guess", ""),
+      .settling_rule = json.value("rule", ""),
+      .other_functions = json.value("other_functions", Names()),
+      .other_ids = json.value("other_ids", Names())};
   if (!is_id(observation.id)) throw InputError("'{}' is not the id of a finding", observation.id);
   for (const Json& stack : json.value("stacks", Json::array()))
     observation.stacks.push_back(read_stack(stack));
@@ -201,6 +207,7 @@ Json report_json(const Report& report) {
                {"tried_ids", report.tried_ids}};
   for (const Finding& finding : findings_of(report.observations))
     json[list_for(finding.lead().status)].push_back(finding_json(finding));
+  for (const MemoryProfile& profile : report.memory) json["memory"].push_back(memory_json(profile));
   return as_utf8(json);
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "harness/finding/observation.h"
+#include "harness/report/memory_profile.h"
 #include "harness/report/stats.h"
 
 namespace bindsan {
@@ -25,7 +26,8 @@ struct Report {
   std::vector<Observation> fixed;   // Those of the baseline that were shown to be gone.
   std::set<std::string> tried_ids;  // Those of the baseline whose programs were run.
   std::vector<Refusal> refusals;
-  std::string command;  // That has saved it.
+  std::string command;                // That has saved it.
+  std::vector<MemoryProfile> memory;  // Of `watch`, the largest first. It is not read back.
 
   bool has_new() const {
     return std::ranges::count(observations, Status::New, &Observation::status) > 0;

@@ -16,15 +16,6 @@
 namespace bindsan {
 namespace {
 
-std::string format_frame(const Frame& frame) {
-  const std::string module = fs::path(frame.module).filename();
-  if (frame.symbol.empty()) return fmt::format("{}+{:#x}", module, frame.offset);
-  const std::string place =
-      frame.line == 0 ? module
-                      : fmt::format("{}:{}", fs::path(frame.file).filename().string(), frame.line);
-  return fmt::format("{} ({})", short_symbol(frame.symbol), place);
-}
-
 // The innermost frames say what went wrong, and the outermost which line of the binding led there.
 std::string format_stack(const Stack& stack) {
   constexpr size_t kInnermost = 3;
@@ -138,6 +129,20 @@ std::string format_host_stack(const Stack& stack) {
   return printable(text);
 }
 
+std::string format_frame(const Frame& frame) {
+  const std::string module = fs::path(frame.module).filename();
+  if (frame.symbol.empty()) return fmt::format("{}+{:#x}", module, frame.offset);
+  const std::string place =
+      frame.line == 0 ? module
+                      : fmt::format("{}:{}", fs::path(frame.file).filename().string(), frame.line);
+  return fmt::format("{} ({})", short_symbol(frame.symbol), place);
+}
+
+std::string format_brief_finding(const Observation& observation) {
+  return printable(fmt::format("{} in {}  [{}]  {}", observation.kind, observation.function,
+                               observation.id, observation.summary));
+}
+
 std::string format_finding(const Observation& observation, const fs::path& out) {
   return format_finding(Finding{{&observation}}, out);
 }
@@ -148,7 +153,7 @@ std::string format_finding(const Finding& finding, const fs::path& out) {
       fmt::format("{} in {}  [{}, {}, {}]\n  {}\n", lead.kind, lead.function, name_of(lead.blame),
                   name_of(lead.severity()), lead.id, lead.summary);
   text += format_field("at", format_line(lead.file, lead.line)) + format_field("", lead.source) +
-          format_field("fix", lead.advice());
+          format_field("test", lead.test) + format_field("fix", lead.advice());
   for (const Stack& stack : lead.stacks)
     text += stack.thread.empty() ? format_stack(stack) : format_host_stack(stack);
   text += format_field("also via", format_names(finding.other_functions(), 3));

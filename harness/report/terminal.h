@@ -18,6 +18,12 @@ namespace bindsan {
 std::string format_finding(const Finding& finding, const fs::path& out = {});
 std::string format_finding(const Observation& observation, const fs::path& out = {});
 
+// In one line, without its end.
+std::string format_brief_finding(const Observation& observation);
+
+// "FUNCTION (FILE:LINE)", or as much of that as is known.
+std::string format_frame(const Frame& frame);
+
 // A stack of a watched host, whose outer frames matter as much as its inner ones.
 std::string format_host_stack(const Stack& stack);
 

@@ -1,6 +1,8 @@
 #include "harness/watch/host_process.h"
 
+#include <charconv>
 #include <fstream>
+#include <ranges>
 #include <sstream>
 
 #include "harness/support/text.h"
@@ -39,6 +41,56 @@ HostProcess::HostProcess(const SessionFolder& folder, const std::string& name,
   const std::string_view room(journal_->modules.data(), journal_->modules.size());
   for (const auto& list : messages_in<std::vector<Module>>(room.substr(0, journal_->modules_size)))
     modules_.insert(modules_.begin(), list.begin(), list.end());
+}
+
+uint32_t HostProcess::origins_used() const {
+  return std::min<size_t>(journal_->origins_used, Journal::kMostOrigins);
+}
+
+std::string_view HostProcess::text_at(uint32_t place) const {
+  const std::string_view text = std::string_view(journal_->text.data(), journal_->text.size())
+                                    .substr(std::min<size_t>(place, journal_->text.size()));
+  return text.substr(0, text.find('\0'));
+}
+
+std::string_view HostProcess::test_of(const Event& event) const {
+  return text_at(journal_->descriptions.at(event.origin).test);
+}
+
+std::vector<Frame> HostProcess::described_frames(const Event& event) const {
+  const Journal::Description& description = journal_->descriptions.at(event.origin);
+  std::vector<Frame> frames;
+  for (const uint32_t place : description.frames | std::views::take(description.depth)) {
+    const std::vector<std::string_view> fields = split(text_at(place), Journal::kFieldEnd);
+    if (fields.size() < 4) continue;
+    Frame& frame = frames.emplace_back(Frame{.module = std::string(fields[0]),
+                                             .symbol = plain_name(std::string(fields[1])),
+                                             .file = std::string(fields[2])});
+    std::from_chars(fields[3].data(), fields[3].data() + fields[3].size(), frame.line);
+  }
+  return frames;
+}
+
+Frame HostProcess::caller_of(const Event& event) {
+  std::vector<Frame> frames = described_frames(event);
+  if (frames.empty())
+    frames = frames_at(std::span(journal_->origins.at(event.origin).return_addresses).first(1));
+  return frames.empty() ? Frame() : frames.front();
+}
+
+bool HostProcess::is_dotnet() const {
+  return std::ranges::any_of(
+      modules_, [](const Module& module) { return module.path.ends_with("/libcoreclr.so"); });
+}
+
+std::set<std::string> HostProcess::unoptimised_callers() const {
+  std::set<std::string> assemblies;
+  for (uint32_t origin = Journal::kMostRoutines; origin < origins_used(); ++origin) {
+    const std::string_view caller = text_at(journal_->descriptions[origin].frames.front());
+    if (caller.ends_with("unoptimised"))
+      assemblies.emplace(caller.substr(0, caller.find(Journal::kFieldEnd)));
+  }
+  return assemblies;
 }
 
 uint32_t HostProcess::routine_of(const Event& event) const {
@@ -91,12 +143,13 @@ std::string HostProcess::describe_thread(pid_t thread) const {
 
 Stack HostProcess::stack_of(std::string title, const Event& event,
                             std::span<const uintptr_t> unwound) {
+  Stack stack{.title = std::move(title),
+              .frames = described_frames(event),
+              .thread = describe_thread(event.thread)};
+  if (!stack.frames.empty()) return stack;
   const Journal::Origin& origin = journal_->origins.at(event.origin);
   const std::span addresses(origin.return_addresses);
-  Stack stack{
-      .title = std::move(title),
-      .frames = frames_at(addresses.first(std::min<size_t>(origin.depth, addresses.size()))),
-      .thread = describe_thread(event.thread)};
+  stack.frames = frames_at(addresses.first(std::min<size_t>(origin.depth, addresses.size())));
   if (std::vector<Frame> other = frames_at(unwound); other.size() > stack.frames.size())
     stack.frames = std::move(other);
   return stack;

@@ -72,12 +72,12 @@ Mailbox::Slot* Mailbox::take_slot() {
   return nullptr;
 }
 
-void Mailbox::post(std::string_view message) {
+void Mailbox::post(std::string_view message, bool waits) {
   Slot* slot = take_slot();
   if (slot == nullptr) return;
   slot->size = message.copy(slot->bytes.data(), slot->bytes.size());
   slot->state = Slot::State::Posted;
-  while (slot->state == Slot::State::Posted && wait_for_bindsan()) {
+  while (waits && slot->state == Slot::State::Posted && wait_for_bindsan()) {
   }
 }
 

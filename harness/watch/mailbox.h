@@ -28,7 +28,7 @@ MappedJournal map_journal(int descriptor);
 
 // Something that a process did out of sight.
 struct Gap {
-  enum class Kind : uint8_t { None, Program, Calls };
+  enum class Kind : uint8_t { None, Program, Calls, SecondBinding };
 
   Kind kind;
   pid_t process;
@@ -55,8 +55,9 @@ class Mailbox {
   std::vector<Gap> gaps() const;
   uint32_t spares_taken() const;
 
-  // For a watched process. Returns when the message has been collected, or nobody attends.
-  void post(std::string_view message);
+  // For a watched process. If it `waits`, that is until the message has been collected, or nobody
+  // attends.
+  void post(std::string_view message, bool waits);
   // Of this process. Safe between fork and exec.
   void note_gap(Gap::Kind kind);
   // For one that cannot make a journal file. Nothing if all are taken.

@@ -20,14 +20,18 @@ Frame frame_named(std::string_view name) {
     frame.symbol = std::string(owner.substr(0, owner.find('[')))
                        .append(name.substr(scope, name.find('(', scope) - scope));
   }
-  // Reports shorten names by the rules of C++, under which these would cut a name short.
-  std::ranges::replace(frame.symbol, '<', '[');
-  std::ranges::replace(frame.symbol, '>', ']');
-  std::ranges::replace(frame.symbol, ' ', '_');
+  frame.symbol = plain_name(frame.symbol);
   return frame;
 }
 
 }  // namespace
+
+std::string plain_name(std::string name) {
+  std::ranges::replace(name, '<', '[');
+  std::ranges::replace(name, '>', ']');
+  std::ranges::replace(name, ' ', '_');
+  return name;
+}
 
 PerfMap::PerfMap(std::string_view text) {
   std::istringstream lines{std::string(text)};

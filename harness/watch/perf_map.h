@@ -8,6 +8,9 @@
 
 namespace bindsan::watch {
 
+// Reports shorten names by the rules of C++, under which some characters would cut this one short.
+std::string plain_name(std::string name);
+
 // The names that a JIT compiler gives its code, in lines of "START SIZE NAME".
 class PerfMap {
  public:

@@ -30,6 +30,7 @@ struct Routine {
   uint32_t integer_registers = 6;  // How many of them may hold an argument.
   std::vector<int> shared_types;   // Those that it could take a reference to, unseen.
   bool is_release = false;
+  bool makes_handles = false;
   bool gives_addresses = false;       // Any of which may be a handle.
   bool has_unseen_callbacks = false;  // Which may be given handles at any later time.
   bool has_wide_vectors = false;      // Among its arguments, which Registers cannot hold.
@@ -44,6 +45,12 @@ struct Plan {
   bool errors_are_polled = false;
   size_t quarantine = 0;  // How many released handles are remembered.
   bool records_calls = false;
+  bool stresses = false;
+  bool seeks_leaks = false;
+  // Handle types that rely on nothing else of the host's, so that a release may come late.
+  std::vector<int> independent_types;
+  std::string storage_reader;  // The path of the runtime's plug-in, if it has one.
+  std::string chosen_library;  // If it was not named, but met in a process.
 };
 
 inline bool holds_kind(const Type& type, Kind kind) {

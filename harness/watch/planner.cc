@@ -5,6 +5,7 @@
 
 #include "harness/scan/symbols.h"
 #include "harness/support/error.h"
+#include "harness/support/layout.h"
 #include "harness/watch/protocol.h"
 #include "harness/watch/registers.h"
 
@@ -77,10 +78,11 @@ bool place(std::span<Param> params, const CType& signature) {
 }
 
 // A cautious guess keeps the fuzzer from doing wrong, but is no ground to accuse a host.
-void drop_guessed_parents(Param& param, bool is_guessed) {
+void drop_guesses(Param& param, bool is_guessed) {
   is_guessed = is_guessed || !param.doubt.empty();
   if (is_guessed) param.type.parent = kNone;
-  for (Param& member : param.type.members) drop_guessed_parents(member, is_guessed);
+  if (is_guessed) param.type.lifetime = {};
+  for (Param& member : param.type.members) drop_guesses(member, is_guessed);
 }
 
 // What the profile's rules say of functions that it skips, which is often enough to find their
@@ -116,12 +118,13 @@ Routine plan_function(const Function& function, const Function& unskipped,
   std::vector<Param> params = unskipped.params;
   params.push_back(unskipped.result);
   if (!is_modelled(unskipped) || !place(params, declaration.signature)) return routine;
-  for (Param& param : params) drop_guessed_parents(param, false);
+  for (Param& param : params) drop_guesses(param, false);
   routine.params.assign(params.begin(), params.end() - 1);
   if (!is_modelled(function)) return routine;
 
   routine.mode = Routine::Mode::Modelled;
   routine.is_release = function.releases != kNone;
+  routine.makes_handles = !function.handle_results().empty();
   routine.gives_addresses = std::ranges::any_of(params, [](const Param& param) {
     return param.source != Source::Error && param.source != Source::Status &&
            holds_kind(param.type, Kind::Address);
@@ -169,6 +172,31 @@ void add_undeclared_exports(const Target& target, const Api& api, Plan& plan) {
   }
 }
 
+// Whether a handle may rely on another, or on something that the host has lent with no deleter.
+bool ties_handles(const Param& param) {
+  const Lifetime::Until until = param.type.lifetime.until;
+  return param.type.parent != kNone || until == Lifetime::Until::HandleReleased ||
+         until == Lifetime::Until::ProgramEnd ||
+         (param.type.kind != Kind::Callback &&
+          std::ranges::any_of(param.type.members, ties_handles));
+}
+
+std::vector<int> independent_types(const Api& api) {
+  std::set<int> tied;
+  for (const Function& function : api.functions) {
+    std::vector<Param> params = function.params;
+    params.push_back(function.result);
+    if (std::ranges::none_of(params, ties_handles)) continue;
+    for (const Param& param : params)
+      for_each_handle(param.type, [&](const Type& type) { tied.insert(type.handle); });
+  }
+  std::vector<int> types;
+  for (int i = 0; i < std::ssize(api.handles); ++i) {
+    if (!tied.contains(i) && !api.handles[i].is_shared) types.push_back(i);
+  }
+  return types;
+}
+
 }  // namespace
 
 Plan make_plan(const Target& target, const Api& api) {
@@ -177,7 +205,9 @@ Plan make_plan(const Target& target, const Api& api) {
             .code_sets = api.code_sets,
             .table = api.table,
             .success = errors.success,
-            .errors_are_polled = errors.poll != kNone || errors.make != kNone};
+            .errors_are_polled = errors.poll != kNone || errors.make != kNone,
+            .independent_types = independent_types(api)};
+  if (!api.runtime.empty()) plan.storage_reader = own_library(api.runtime + "-storage");
   const std::optional<Api> unskipped = model_without_skips(target);
   const std::vector<int> error_functions = errors.functions();
   for (int i = 0; i < std::ssize(api.functions); ++i) {

@@ -10,10 +10,11 @@ static void to_json(nlohmann::json& array, const Param& r);
 static void from_json(const nlohmann::json& array, Param& r);
 BINDSAN_PACKED(Expression, r.op, r.value, r.operands)
 BINDSAN_PACKED(Length, r.from, r.param, r.expression, r.in_bytes)
+BINDSAN_PACKED(Lifetime, r.until, r.param)
 BINDSAN_PACKED(Type, r.kind, r.size, r.is_signed, r.nullable, r.members, r.codes, r.handle,
-               r.ownership, r.release.by, r.parent, r.length, r.dtype_param, r.callback)
+               r.ownership, r.release.by, r.parent, r.length, r.dtype_param, r.callback, r.lifetime)
 BINDSAN_PACKED(Param, r.name, r.type, r.source, r.offset)
-BINDSAN_PACKED(HandleType, r.name, r.release, r.is_shared)
+BINDSAN_PACKED(HandleType, r.name, r.release, r.is_shared, r.is_tensor)
 BINDSAN_PACKED(Code, r.name, r.value, r.getter)
 BINDSAN_PACKED(CodeSet, r.name, r.codes)
 BINDSAN_PACKED(Value, r.tag, r.integer, r.real, r.text, r.items)
@@ -23,14 +24,16 @@ namespace watch {
 
 BINDSAN_PACKED(Routine, r.name, r.mode, r.function, r.table_slot, r.params, r.result,
                r.integer_registers, r.shared_types, r.is_release, r.gives_addresses,
-               r.has_unseen_callbacks, r.has_wide_vectors)
+               r.has_unseen_callbacks, r.has_wide_vectors, r.makes_handles)
 BINDSAN_PACKED(Plan, r.routines, r.handles, r.code_sets, r.table, r.success, r.errors_are_polled,
-               r.quarantine, r.records_calls)
+               r.quarantine, r.records_calls, r.stresses, r.seeks_leaks, r.independent_types,
+               r.storage_reader, r.chosen_library)
 BINDSAN_PACKED(Event, r.origin, r.thread)
 BINDSAN_PACKED(Module, r.path, r.begin, r.end, r.base)
 BINDSAN_PACKED(RecordedCall, r.routine, r.thread, r.args, r.results)
 BINDSAN_PACKED(Incident, r.misuse, r.process, r.place, r.expected_type, r.actual_type,
                r.was_promised, r.call, r.created, r.released, r.other, r.unwound, r.recorded)
+BINDSAN_PACKED(Notice, r.incident, r.library)
 
 template <typename Message>
 std::string encode(const Message& message) {
@@ -56,11 +59,11 @@ std::optional<Message> decode(std::string_view& bytes) {
 }
 
 template std::string encode(const Plan&);
-template std::string encode(const Incident&);
+template std::string encode(const Notice&);
 template std::string encode(const RecordedCall&);
 template std::string encode(const std::vector<Module>&);
 template std::optional<Plan> decode(std::string_view&);
-template std::optional<Incident> decode(std::string_view&);
+template std::optional<Notice> decode(std::string_view&);
 template std::optional<RecordedCall> decode(std::string_view&);
 template std::optional<std::vector<Module>> decode(std::string_view&);
 

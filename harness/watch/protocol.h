@@ -1,7 +1,7 @@
 // How `bindsan watch` and the processes that it watches talk. They share a session folder:
 //
-//   plan            written by bindsan
-//   mailbox         a process posts an Incident, and waits until bindsan has reported it
+//   plan            written by bindsan, at the start or when a process has met the binding
+//   mailbox         a process posts a Notice, and waits until bindsan has dealt with it
 //   NAME.journal    a process's Journal, mapped into memory, so that it outlives any death
 //   NAME.calls      its RecordedCalls, if the plan asks for them
 #pragma once
@@ -15,12 +15,15 @@
 #include <vector>
 
 #include "harness/program/program.h"
+#include "harness/watch/memory_journal.h"
 #include "harness/watch/plan.h"
 
 namespace bindsan::watch {
 
 constexpr const char* kFolderVariable = "BINDSAN_WATCH_FOLDER";
 constexpr const char* kLibraryVariable = "BINDSAN_WATCH_LIBRARY";
+// If that is empty, the file names of the libraries that could be planned for, between slashes.
+constexpr const char* kCandidatesVariable = "BINDSAN_WATCH_CANDIDATES";
 constexpr std::string_view kStubsPrefix = "libbindsan-stubs-";
 constexpr const char* kPlanFile = "plan";
 constexpr const char* kMailboxFile = "mailbox";
@@ -37,14 +40,27 @@ struct Event {
 // Starts as all zero bytes, and takes up memory only where it is written.
 struct Journal {
   static constexpr size_t kMostRoutines = 1 << 14;
-  static constexpr size_t kMostOrigins = 1 << 16;
+  static constexpr size_t kMostOrigins = 1 << 18;
+  static constexpr char kFieldEnd = '\x1f';
+  static constexpr char kRecordEnd = '\x1e';
 
   // A routine with a stack that called it. The first kMostRoutines have no stack, and stand in
   // once there is no room for more.
   struct Origin {
     uint32_t routine;
     uint32_t depth;
+    uint64_t hash;  // Of frames beyond these too.
     std::array<uintptr_t, 16> return_addresses;
+  };
+
+  // An origin's stack as .NET or Python tells it. Each number is a place in `text`, where zero is
+  // nothing. A frame's fields are its module, function, file and line, and whether it is
+  // unoptimised.
+  struct Description {
+    uint32_t test;
+    uint16_t depth;
+    bool is_dotnet;
+    std::array<uint32_t, 30> frames;
   };
 
   struct Counts {
@@ -67,8 +83,15 @@ struct Journal {
   std::atomic<uint64_t> calls_started;
   std::array<RecentCall, 256> recent_calls;  // By number, as a ring.
   std::array<Counts, kMostRoutines> counts;
-  std::array<std::atomic<int64_t>, kMostOrigins> live_handles;  // By origin.
+  std::atomic<uint64_t> collections;             // Of --stress.
+  std::atomic<uint64_t> unfinished_collections;  // Whose finalizers were blocked.
+  MemoryJournal memory;
+  std::atomic<uint32_t> origins_used;
   std::array<Origin, kMostOrigins> origins;
+  std::array<Description, kMostOrigins> descriptions;
+  std::array<Account, kMostOrigins> accounts;
+  uint32_t text_size;
+  std::array<char, 1 << 24> text;  // Records, each with a zero byte after it.
   // Where the process's code lies: encoded lists of Modules, in the order of loading.
   std::atomic<uint32_t> modules_size;
   std::array<char, 1 << 20> modules;
@@ -103,6 +126,9 @@ enum class Misuse : uint8_t {
   ParentReleasedFirst,
   UseAfterParent,
   GarbagePointer,
+  Finalized,  // The call is the one that uses the handle, and the finalizer's release is held back.
+  UnpinnedArray,
+  CollectedDelegate,
 };
 
 struct Incident {
@@ -120,7 +146,12 @@ struct Incident {
   RecordedCall recorded;
 };
 
-// For Plan, Incident, RecordedCall and std::vector<Module>. A message starts with its size.
+struct Notice {
+  Incident incident;
+  std::string library;  // If there is no incident: the process needs a plan for this.
+};
+
+// For Plan, Notice, RecordedCall and std::vector<Module>. A message starts with its size.
 template <typename Message>
 std::string encode(const Message& message);
 

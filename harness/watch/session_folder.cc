@@ -39,21 +39,27 @@ MappedJournal SessionFolder::journal_of(const std::string& process) const {
   return journal;
 }
 
-void SessionFolder::collect(const std::function<void(const Incident&)>& on_incident) const {
+void SessionFolder::collect(const std::function<void(const Notice&)>& on_notice) const {
   mailbox_->collect([&](std::string_view message) {
-    const std::optional<Incident> incident = decode<Incident>(message);
+    const std::optional<Notice> notice = decode<Notice>(message);
     // The sender may have fewer rights than we do, so it must not choose a path for us.
-    if (incident && incident->process.find('/') == std::string::npos) on_incident(*incident);
+    if (notice && notice->incident.process.find('/') == std::string::npos) on_notice(*notice);
   });
 }
 
 std::vector<std::string> SessionFolder::gaps() const {
   std::vector<std::string> sentences;
   for (const Gap& gap : mailbox_->gaps()) {
-    sentences.push_back(fmt::format(
-        "process {} ({}), as user {}, {} that could not be watched", gap.process,
-        std::string_view(gap.name.data(), strnlen(gap.name.data(), gap.name.size())), gap.user,
-        gap.kind == Gap::Kind::Program ? "started a child program" : "made calls"));
+    const std::string process =
+        fmt::format("process {} ({})", gap.process,
+                    std::string_view(gap.name.data(), strnlen(gap.name.data(), gap.name.size())));
+    sentences.push_back(
+        gap.kind == Gap::Kind::SecondBinding
+            ? process + " used a second binding, and a run watches one; choose it with --profile"
+            : fmt::format(
+                  "{}, as user {}, {} that could not be watched; run bindsan as that user", process,
+                  gap.user,
+                  gap.kind == Gap::Kind::Program ? "started a child program" : "made calls"));
   }
   return sentences;
 }

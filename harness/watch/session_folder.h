@@ -23,8 +23,8 @@ class SessionFolder {
   // The names of the processes that have used the binding.
   std::vector<std::string> processes() const;
   MappedJournal journal_of(const std::string& process) const;
-  // The sender of each incident waits until `on_incident` has returned.
-  void collect(const std::function<void(const Incident&)>& on_incident) const;
+  // A sender that waits does so until `on_notice` has returned.
+  void collect(const std::function<void(const Notice&)>& on_notice) const;
   // A sentence for each process that did something out of sight.
   std::vector<std::string> gaps() const;
 

@@ -46,13 +46,13 @@ fs::path stubs_library(const Plan& plan) {
   return library;
 }
 
+}  // namespace
+
 std::string prepended(const char* variable, const std::string& value) {
   const char* old = std::getenv(variable);
   const bool has_old = old != nullptr && *old != '\0';
   return fmt::format("{}={}{}{}", variable, value, has_old ? ":" : "", has_old ? old : "");
 }
-
-}  // namespace
 
 std::vector<std::string> preload_environment(const Plan& plan) {
   const fs::path stubs = stubs_library(plan);

@@ -11,4 +11,7 @@ namespace bindsan::watch {
 // with a stub for each export of the plan, which is built the first time that it is needed.
 std::vector<std::string> preload_environment(const Plan& plan);
 
+// A NAME=VALUE setting that puts `value` first in a list of paths.
+std::string prepended(const char* variable, const std::string& value);
+
 }  // namespace bindsan::watch

@@ -74,8 +74,7 @@ pid_t start(std::vector<std::string>& command, std::vector<std::string> environm
 }  // namespace
 
 int supervise(std::vector<std::string> command, const std::vector<std::string>& environment,
-              const SessionFolder& folder,
-              const std::function<void(const Incident&)>& on_incident) {
+              const SessionFolder& folder, const std::function<void(const Notice&)>& on_notice) {
   constexpr int kMillisecondsBetweenLooks = 10;
   const CaughtSignals signals;
   const pid_t child = start(command, environment_with(environment), signals.old_mask());
@@ -83,10 +82,10 @@ int supervise(std::vector<std::string> command, const std::vector<std::string>& 
   while (waitpid(child, &status, WNOHANG) != child) {
     pollfd source{.fd = signals.descriptor(), .events = POLLIN};
     check_system_call(TEMP_FAILURE_RETRY(poll(&source, 1, kMillisecondsBetweenLooks)), "poll");
-    folder.collect(on_incident);
+    folder.collect(on_notice);
     if (source.revents != 0) signals.pass_on(child);
   }
-  folder.collect(on_incident);
+  folder.collect(on_notice);
   return status;
 }
 

@@ -48,11 +48,22 @@ add_executable(onnxruntime-host onnxruntime_host.cc)
 target_compile_options(onnxruntime-host PRIVATE -O0)
 target_link_libraries(onnxruntime-host PRIVATE bindsan_onnx_models onnxruntime)
 
+add_library(slab SHARED slab.cc)
+target_include_directories(slab PUBLIC "${PROJECT_SOURCE_DIR}")
+target_compile_options(slab PRIVATE -O0 -g0)
+target_link_libraries(slab PRIVATE libtorch)
+# As a real binding does, though this one calls only libc10.
+target_link_options(slab PRIVATE LINKER:--no-as-needed)
+add_executable(slab-host slab_host.cc)
+target_compile_options(slab-host PRIVATE -O0 -fomit-frame-pointer)
+target_link_libraries(slab-host PRIVATE slab)
+
 bindsan_test(watch_test
-             SOURCES by_value_test.cc changed_user_test.cc managed_hosts_test.cc native_host_test.cc
-                     one_plan_test.cc onnxruntime_test.cc watched_run.cc
-             USES bindsan::testing)
+             SOURCES by_value_test.cc changed_user_test.cc managed_hosts_test.cc memory_test.cc
+                     native_host_test.cc one_plan_test.cc onnxruntime_test.cc packaged_test.cc
+                     signature_table.cc stress_test.cc watched_run.cc
+             USES bindsan::testing bindsan_watch)
 target_compile_definitions(watch_test PRIVATE BINDSAN_EXECUTABLE="$<TARGET_FILE:bindsan>"
   BINDSAN_HOST_SOURCES="${CMAKE_CURRENT_SOURCE_DIR}" BINDSAN_HOSTS="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 add_dependencies(watch_test bindsan echo-host onnxruntime-host parcel-host plain-passes_stack
-                 plain-raw_handles shelf-host)
+                 plain-raw_handles shelf-host slab-host)

@@ -35,7 +35,9 @@ def work(count: int) -> None:
 if forgets_disposal:
     work(1)
 else:
-    threads: list[threading.Thread] = [threading.Thread(target=work, args=(1000,)) for _ in range(4)]
+    threads: list[threading.Thread] = [
+        threading.Thread(target=work, args=(1000,)) for _ in range(4)
+    ]
     for thread in threads:
         thread.start()
     for thread in threads:

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "regress/hosts/watched_run.h"
+#include "regress/hosts/dotnet_host.h"
 
 namespace bindsan {
 namespace {
@@ -18,13 +18,8 @@ WatchedRun watch(const Arguments& host, const std::string& variant, const std::s
           host + Arguments{library, scenario}};
 }
 
-// One test, so that the SDK is installed and the host is built once.
 TEST(WatchDotNet, NamesTheMethodsOfBothFinalizerBugsAndAccusesNoCorrectHost) {
-  const CommandResult build =
-      run_command({BINDSAN_HOST_SOURCES "/dotnet/build.sh", BINDSAN_HOSTS "/dotnet"});
-  ASSERT_EQ(build.exit_code, 0) << build.output << build.errors;
-  const Arguments host = {BINDSAN_HOSTS "/dotnet/sdk/lib/dotnet/dotnet",
-                          BINDSAN_HOSTS "/dotnet/Host.dll"};
+  const Arguments host = dotnet_host("dotnet/Host.csproj", "Debug");
 
   const WatchedRun twice = watch(host, "raw_handles", "finalizes_disposed");
   ASSERT_THAT(twice.labels(), ElementsAre("double-release sp_tensor_release host")) << twice.errors;

@@ -1,7 +1,5 @@
 #include "regress/hosts/watched_run.h"
 
-#include <nlohmann/json.hpp>
-
 namespace bindsan {
 
 Arguments operator+(Arguments first, const Arguments& second) {
@@ -21,7 +19,7 @@ WatchedRun::WatchedRun(const Arguments& options, const Arguments& command) {
       run_command(Arguments{BINDSAN_EXECUTABLE, "watch", "--out", out.path()} + options +
                   Arguments{"--"} + command);
   if (!fs::exists(out.path() / "findings.json")) return;
-  const nlohmann::json report = nlohmann::json::parse(read_file(out.path() / "findings.json"));
+  report = nlohmann::json::parse(read_file(out.path() / "findings.json"));
   calls = report.at("stats").at("calls");
   for (const nlohmann::json& json : report.at("findings")) {
     const auto text = [&](const char* key) { return json.at(key).get<std::string>(); };

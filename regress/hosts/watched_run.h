@@ -1,5 +1,7 @@
 #pragma once
 
+#include <nlohmann/json.hpp>
+
 #include <string>
 #include <vector>
 
@@ -37,6 +39,7 @@ struct WatchedRun : CommandResult {
   std::string seeds() const;
 
   TemporaryFolder out;
+  nlohmann::json report;
   std::vector<ReportedFinding> findings;
   uint64_t calls = 0;
 };

@@ -33,6 +33,27 @@ size_t readable_count(const std::byte* first, size_t count, size_t size) {
 
 }  // namespace
 
+void invoke_release(LiveLedger& ledger, const LiveLedger::Id& id, void* function,
+                    Registers& registers, size_t stack_words) {
+  // Our free() looks for that block.
+  struct Keeper {
+    LiveLedger& ledger;
+    LiveLedger::Id id;
+    void* outer_block = std::exchange(this_thread.releasing, load_pointer(&id.value));
+    size_t outer_bytes = std::exchange(this_thread.freed_bytes, 0);
+
+    ~Keeper() {
+      const int host_errno = errno;
+      this_thread.releasing = outer_block;
+      if (const size_t bytes = std::exchange(this_thread.freed_bytes, outer_bytes))
+        ledger.hold(id, bytes);
+      errno = host_errno;
+    }
+  };
+  const Keeper keeper{.ledger = ledger, .id = id};
+  bindsan_watch_invoke(function, &registers, stack_words);
+}
+
 Activation::Activation(Watcher& watcher, const Routine& routine, const Param* callback,
                        Registers& registers)
     : watcher_(watcher),
@@ -61,7 +82,15 @@ void Activation::begin_unseen() {
 
 void Activation::report(Incident& incident) {
   incident.call = event_;
-  if (recorded_) incident.recorded = *recorded_;
+  if (incident.misuse == Misuse::ReleaseInUse && this_thread.is_finalizer &&
+      incident.other.thread != 0) {
+    // The fault is in the call that let its argument's owner die.
+    incident.misuse = Misuse::Finalized;
+    incident.released = event_;
+    incident.call = std::exchange(incident.other, {});
+  }
+  misuse_ = incident.misuse;
+  if (recorded_ && misuse_ != Misuse::Finalized) incident.recorded = *recorded_;
   watcher_.writer.report(incident);
 }
 
@@ -74,10 +103,14 @@ void Activation::check_handle(const Param& param, const Type& type, uint64_t val
   Incident incident;
   const bool may_be_consumed = type.release.by == MemoryRelease::By::Unknown;
   if (type.ownership == Ownership::Borrowed || may_be_consumed) {
-    const LiveLedger::Id id = ledger_.begin_use(value, type.handle, event_, incident);
+    const LiveLedger::Id id = ledger_.begin_use(value, type.handle, event_, param, incident);
     if (id.serial != 0) uses_.push_back(id);
+    passes_handles_ = true;
     if (may_be_consumed) ledger_.mark_escaped(value);
   } else {
+    // One from outside the model must be known, so that its release can be held back.
+    if (this_thread.is_finalizer && routine_.is_release && watcher_.stress.should_hold(type.handle))
+      ledger_.receive_if_unknown({.value = value, .type = type.handle});
     const LiveLedger::Id id =
         ledger_.release(value, type.handle, event_, uses_on_this_thread(value), incident);
     if (id.serial != 0) {
@@ -87,7 +120,7 @@ void Activation::check_handle(const Param& param, const Type& type, uint64_t val
     }
   }
   if (incident.misuse == Misuse::None) return;
-  incident.place = param.name;
+  if (incident.place.empty()) incident.place = param.name;
   incident.expected_type = type.handle;
   report(incident);
 }
@@ -160,28 +193,57 @@ void Activation::invoke(void* function) {
     const size_t size = param.type.kind == Kind::Struct ? param.type.size : sizeof(uint64_t);
     if (param.offset >= sizeof(Registers)) end = param.offset + size;
   }
+  const size_t stack_words = (end - sizeof(Registers) + 7) / 8;
   errno = host_errno_;
-  bindsan_watch_invoke(function, &registers_, (end - sizeof(Registers) + 7) / 8);
+  if (given_up_.empty() || is_callback()) {
+    bindsan_watch_invoke(function, &registers_, stack_words);
+  } else {
+    invoke_release(ledger_, given_up_.front().id, function, registers_, stack_words);
+  }
   host_errno_ = errno;
 }
 
-// If the call frees the block of the handle that it is given, our free() passes it to the ledger.
-void Activation::invoke_keeping_block(void* function) {
-  struct Keeper {
-    LiveLedger& ledger;
-    LiveLedger::Id id;
-    void* outer_block = std::exchange(this_thread.releasing, load_pointer(&id.value));
-    size_t outer_bytes = std::exchange(this_thread.freed_bytes, 0);
+// Returns the number of a loan that needs a keeper, or zero.
+uint64_t Activation::stress_call() {
+  Stress& stress = watcher_.stress;
+  if (routine_.is_release || !stress.can_stress(event_)) return 0;
+  const std::optional<Collection> due = stress.due(event_);
+  const uint64_t loan = watcher_.loans.lend(arguments_, event_, /*follows_arrays=*/due.has_value());
+  watcher_.loans.check_arrays(uses_, event_);
+  if (due && passes_handles_) {
+    stress.collect(*due);
+    check_handles_again();
+  }
+  return loan;
+}
 
-    ~Keeper() {
-      this_thread.releasing = outer_block;
-      if (const size_t bytes = std::exchange(this_thread.freed_bytes, outer_bytes))
-        ledger.hold(id, bytes);
-    }
-  };
-  if (given_up_.empty()) return invoke(function);
-  const Keeper keeper{.ledger = ledger_, .id = given_up_.front().id};
-  invoke(function);
+// The ledger could not count the use of one that came from outside the model.
+void Activation::check_handles_again() {
+  for (const Param& param : routine_.params) {
+    if (param.source != Source::Program) continue;
+    const auto check = [&](const Type& type, const std::byte* place, Fields& /*fields*/) {
+      const uint64_t value = bits_at(place, type);
+      if (type.ownership == Ownership::Borrowed && ledger_.is_postponed(value, type.handle))
+        check_handle(param, type, value);
+    };
+    arguments_.for_each_handle_in(param.type, arguments_.place(param), check);
+  }
+}
+
+// Whether a finalizer's release is put off, for good if it is wrong, so that the host can go on.
+bool Activation::hold_back_release(void* function) {
+  if (!this_thread.is_finalizer || !routine_.is_release || given_up_.size() != 1) return false;
+  Stress& stress = watcher_.stress;
+  stress.make_held_releases();
+  const auto& [id, type] = given_up_.front();
+  const bool is_early = misuse_ == Misuse::Finalized;
+  const bool may_be_early =
+      misuse_ == Misuse::None && routine_.params.size() == 1 && stress.should_hold(type);
+  if (is_early || may_be_early) ledger_.postpone(id);
+  if (may_be_early) stress.hold(id, function, registers_);
+  const bool is_our_doing = misuse_ != Misuse::None && stress.is_collecting();
+  registers_.result[0] = routine_.result.type.kind == Kind::Int ? watcher_.plan.success : 0;
+  return is_early || may_be_early || is_our_doing;
 }
 
 // A polled error cannot be read without taking it from the host.
@@ -218,8 +280,13 @@ void Activation::take(const Type& type, std::byte* place, bool is_single) {
       arrival.parent =
           ledger_.find(bits_at(siblings.place(parent), parent.type), parent.type.handle);
     }
-    const uint64_t serial = arrival.value != 0 ? ledger_.receive(arrival).serial : 0;
-    if (recorded_ && (is_single || serial != 0)) recorded_->results.push_back(serial);
+    if (arrival.value != 0 && arrival.state == State::Owned) {
+      arrival.route =
+          watcher_.gauge.route_of(watcher_.index_of(routine_), arrival.type, arrival.value);
+    }
+    const LiveLedger::Id id = arrival.value != 0 ? ledger_.receive(arrival) : LiveLedger::Id();
+    if (first_result_.serial == 0) first_result_ = id;
+    if (recorded_ && (is_single || id.serial != 0)) recorded_->results.push_back(id.serial);
   };
   if (!arguments_.for_each_handle_in(type, place, receive)) begin_unseen();
 }
@@ -261,8 +328,9 @@ void Activation::call_binding(void* function) {
   uint64_t number = 0;
   Journal::RecentCall& logged = watcher_.writer.log_call(event_, registers_, number);
   check_inputs();
+  const uint64_t loan = stress_call();
   prepare_outputs();
-  invoke_keeping_block(function);
+  if (!hold_back_release(function)) invoke(function);
   if (logged.number.load(std::memory_order_relaxed) == number) {
     logged.result = registers_.result[0];
     logged.state = Journal::RecentCall::State::Returned;
@@ -276,7 +344,12 @@ void Activation::call_binding(void* function) {
       ledger_.forget(handle.id.value, handle.type);
   }
   take_outputs(ending);
+  if (loan != 0 && ending != Outcome::Failed) {
+    watcher_.loans.set_keeper(
+        loan, first_result_.serial != 0 || uses_.empty() ? first_result_ : uses_.front());
+  }
   if (recorded_) watcher_.writer.record(*recorded_);
+  watcher_.accounts->sample_if_due();
 }
 
 void Activation::call_host(void* function) {

@@ -9,6 +9,10 @@
 
 namespace bindsan::watch {
 
+// Calls a function that releases a handle. If that frees the handle's block, the ledger gets it.
+void invoke_release(LiveLedger& ledger, const LiveLedger::Id& id, void* function,
+                    Registers& registers, size_t stack_words = 0);
+
 class Activation {
  public:
   // `callback` is a parameter of `routine`, or null for a call of the routine itself.
@@ -21,6 +25,7 @@ class Activation {
   void call_binding(void* function);
   void call_host(void* function);
   bool is_callback() const { return callback_ != nullptr; }
+  const Event& event() const { return event_; }
 
  private:
   enum class Outcome : uint8_t { Succeeded, Failed, Unknown };
@@ -56,7 +61,9 @@ class Activation {
   void prepare_outputs();
   void add_slots(const Type& type, std::byte* first, size_t count, Position position);
   void invoke(void* function);
-  void invoke_keeping_block(void* function);
+  uint64_t stress_call();
+  void check_handles_again();
+  bool hold_back_release(void* function);
   Outcome outcome() const;
   void take_outputs(Outcome outcome);
   bool take_slot(const Slot& slot, Outcome outcome);
@@ -73,6 +80,9 @@ class Activation {
   Event event_;
   int host_errno_;
   bool gives_unseen_handles_ = false;
+  bool passes_handles_ = false;
+  Misuse misuse_ = Misuse::None;  // The last that it has reported.
+  LiveLedger::Id first_result_;
   std::optional<RecordedCall> recorded_;
 
   // Enough that most calls allocate nothing.

@@ -19,7 +19,7 @@ namespace {
 // Null unless `address` is the binding's function of that name, and is to be watched.
 const Routine* routine_at(void* address, const char* name) {
   const std::optional<Module> module = module_at(address);
-  Watcher* watcher = module && is_binding(*module) ? Watcher::get() : nullptr;
+  Watcher* watcher = module && is_binding(*module) ? Watcher::get(*module) : nullptr;
   if (watcher == nullptr) return nullptr;
   watcher->attach(*module);
   return watcher->find_routine(name);
@@ -41,7 +41,7 @@ void complete(Site& site) {
 bool is_bindings_own_call(const Watcher& watcher, const Registers& registers) {
   const bool is_tail_call =
       registers.return_address == reinterpret_cast<uintptr_t>(&bindsan_watch_invoke_return);
-  return is_tail_call ? !this_thread.activation->is_callback()
+  return is_tail_call ? this_thread.activation == nullptr || !this_thread.activation->is_callback()
                       : watcher.is_in_binding(registers.return_address);
 }
 
@@ -68,11 +68,16 @@ void note_opaque_call(Watcher& watcher, const Routine& routine, Registers& regis
   watcher.writer.log_call(event, registers, number).state = Journal::RecentCall::State::Opaque;
 }
 
+bool admit_guarded(const Site& site, const Registers& registers) {
+  Watcher& watcher = *Watcher::existing();
+  return !watcher.prepare() || watcher.loans.admit_callback(site.target, registers);
+}
+
 // Whether the call needs an Activation.
 bool admit(Site& site, Registers& registers) {
   if (site.target == nullptr) complete(site);
   const Routine* routine = site.routine;
-  if (routine == nullptr) return false;
+  if (routine == nullptr || this_thread.makes_own_calls) return false;
   Watcher& watcher = *Watcher::existing();
   if (!watcher.prepare()) return false;
   if (site.callback != nullptr) return true;
@@ -93,10 +98,23 @@ bool admit(Site& site, Registers& registers) {
   return routine->mode == Routine::Mode::Modelled;
 }
 
+using Shutdown = int (*)(void* host, unsigned domain, int* exit_code);
+std::atomic<Shutdown> shut_dotnet_down = nullptr;
+
+// The runtime's own exit event comes too late: it runs on the thread that finalizers need.
+int settle_and_shut_down(void* host, unsigned domain, int* exit_code) {
+  if (Watcher* watcher = Watcher::existing()) watcher->settle();
+  return shut_dotnet_down.load()(host, domain, exit_code);
+}
+
 // Nothing if the C library's own answer stands, which may depend on who asks.
 [[gnu::noinline]] std::optional<void*> look_up(void* handle, const char* name) {
   if (handle == RTLD_NEXT) return std::nullopt;
   void* address = real_dlsym()(handle, name);
+  if (address != nullptr && std::string_view(name) == "coreclr_shutdown_2") {
+    shut_dotnet_down = reinterpret_cast<Shutdown>(address);
+    return reinterpret_cast<void*>(&settle_and_shut_down);
+  }
   const std::optional<Module> module = address != nullptr ? module_at(address) : std::nullopt;
   // A stub is no sign that the binding is loaded.
   const bool is_stub = module && is_stubs(*module);
@@ -121,8 +139,14 @@ bool admit(Site& site, Registers& registers) {
 
 extern "C" void* bindsan_watch_dispatch(Site& site, Registers& registers) {
   const int host_errno = errno;
+  const bool is_refused = site.is_guard && !admit_guarded(site, registers);
   const bool is_watched = admit(site, registers);
   errno = host_errno;
+  if (is_refused) {
+    registers.result = {};
+    registers.vector_result = {};
+    return nullptr;
+  }
   if (!is_watched) return site.target;
   Activation activation(*Watcher::existing(), *site.routine, site.callback, registers);
   if (activation.is_callback()) {

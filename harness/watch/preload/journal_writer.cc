@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <unistd.h>
-#include <unwind.h>
 
 #include <chrono>
 #include <cstring>
@@ -11,25 +10,23 @@
 #include "harness/support/hash.h"
 #include "harness/support/process.h"
 #include "harness/watch/preload/modules.h"
+#include "harness/watch/preload/python_frames.h"
+#include "harness/watch/preload/stack_walk.h"
+#include "harness/watch/preload/stress.h"
 #include "harness/watch/preload/this_thread.h"
 
 namespace bindsan::watch {
-namespace {
 
-std::vector<uintptr_t> unwind() {
-  constexpr size_t kDeepest = 48;
-  std::vector<uintptr_t> addresses;
-  _Unwind_Backtrace(
-      [](_Unwind_Context* context, void* list) {
-        auto& found = *static_cast<std::vector<uintptr_t>*>(list);
-        found.push_back(_Unwind_GetIP(context));
-        return found.size() < kDeepest ? _URC_NO_REASON : _URC_END_OF_STACK;
-      },
-      &addresses);
-  return addresses;
+JournalWriter::JournalWriter(const SessionLink& link, const Plan& plan, Stress& stress)
+    : link_(link), plan_(plan), stress_(stress) {
+  // An extension may call while it holds a lock for which the interpreter's owner is waiting.
+  if (has_python()) python_callers_ = loaded_modules();
+  std::erase_if(python_callers_, [](const Module& module) {
+    const std::string_view name = std::string_view(module.path).substr(module.path.rfind('/') + 1);
+    return !name.starts_with("libffi") && !name.starts_with("_cffi_backend") &&
+           !name.starts_with("_ctypes");
+  });
 }
-
-}  // namespace
 
 std::string JournalWriter::path_of(const char* extension) const {
   return std::string(link_.folder) + "/" + name_ + extension;
@@ -48,6 +45,16 @@ MappedJournal JournalWriter::make_journal() {
   return link_.mailbox->map_spare(*spare);
 }
 
+void JournalWriter::inherit(const Journal& parent) {
+  journal_->origins_used = parent.origins_used.load();
+  for (size_t i = Journal::kMostRoutines; i < journal_->origins_used; ++i) {
+    journal_->origins[i] = parent.origins[i];
+    journal_->descriptions[i] = parent.descriptions[i];
+  }
+  journal_->text_size = parent.text_size;
+  std::copy_n(parent.text.begin(), journal_->text_size, journal_->text.begin());
+}
+
 bool JournalWriter::open() {
   const std::scoped_lock lock(mutex_);
   if (given_up_in_ == getpid()) return false;
@@ -59,8 +66,9 @@ bool JournalWriter::open() {
   }
   const Journal* inherited = std::exchange(journal_, made.release());
   journal_->process = getpid();
-  for (size_t i = Journal::kMostRoutines; inherited != nullptr && i < origins_used_; ++i)
-    journal_->origins[i] = inherited->origins[i];
+  journal_->origins_used = Journal::kMostRoutines;
+  journal_->text_size = 1;
+  if (inherited != nullptr) inherit(*inherited);
   loads_seen_ = 0;
   modules_saved_.clear();
   recorded_ = 0;
@@ -80,41 +88,79 @@ void JournalWriter::save_modules() {
   journal_->modules_size += encode(added).copy(room.data(), room.size());
 }
 
-uint32_t JournalWriter::intern(const Journal::Origin& origin, uint64_t hash) {
+std::pair<uint32_t, bool> JournalWriter::intern(const Journal::Origin& origin) {
   std::unique_lock lock(mutex_, std::defer_lock);
-  for (size_t at = hash % kIndexSize;;) {
+  for (size_t at = hash_pair(origin.hash, origin.routine) % kIndexSize;;) {
     if (const uint32_t known = index_[at].load(std::memory_order_acquire)) {
-      if (std::memcmp(&journal_->origins[known], &origin, sizeof origin) == 0) return known;
+      if (std::memcmp(&journal_->origins[known], &origin, sizeof origin) == 0)
+        return {known, false};
       at = (at + 1) % kIndexSize;
     } else if (!lock.owns_lock()) {
       lock.lock();
-    } else if (origins_used_ == Journal::kMostOrigins) {
-      return origin.routine;
+    } else if (journal_->origins_used == Journal::kMostOrigins) {
+      return {origin.routine, false};
     } else {
       save_modules();
-      journal_->origins[origins_used_] = origin;
-      index_[at].store(origins_used_, std::memory_order_release);
-      return origins_used_++;
+      const uint32_t added = journal_->origins_used;
+      journal_->origins[added] = origin;
+      journal_->origins_used = added + 1;
+      index_[at].store(added, std::memory_order_release);
+      return {added, true};
     }
   }
 }
 
-Event JournalWriter::event_of(uint32_t routine, const Registers& registers) {
-  Journal::Origin origin{.routine = routine};
-  uint64_t hash = routine;
-  const auto* frame = &registers.frame_pointer;
-  // Code without frame pointers leaves anything in that register. What is no code is dropped later.
-  while (origin.depth < origin.return_addresses.size()) {
-    origin.return_addresses[origin.depth++] = frame[1];
-    hash = std::rotl(hash, 7) + frame[1];
-    const uintptr_t next = frame[0];
-    if (next <= reinterpret_cast<uintptr_t>(frame) || next % sizeof next != 0 ||
-        !this_thread.is_on_stack(next) || !this_thread.is_on_stack(next + sizeof next)) {
-      break;
-    }
-    frame = reinterpret_cast<const uintptr_t*>(load_pointer(frame));
+uint32_t JournalWriter::save_text(std::string_view record) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto known = text_places_.find(record); known != text_places_.end())
+    return known->second;
+  const uint32_t place = journal_->text_size;
+  if (record.empty() || record.size() >= journal_->text.size() - place) return 0;
+  char* copy = &journal_->text[place];
+  journal_->text_size += record.copy(copy, record.size()) + 1;
+  return text_places_[{copy, record.size()}] = place;
+}
+
+Journal::Description JournalWriter::dotnet_frames() {
+  constexpr int kRoom = 1 << 15;
+  const auto buffer = std::make_unique_for_overwrite<char[]>(kRoom);
+  std::string_view text;
+  stress_.shield([&] {
+    text = {buffer.get(), static_cast<size_t>(dotnet_agent()->describe_stack(buffer.get(), kRoom))};
+  });
+  const auto take_record = [&] {
+    const std::string_view record = text.substr(0, text.find(Journal::kRecordEnd));
+    text.remove_prefix(std::min(text.size(), record.size() + 1));
+    return save_text(record);
+  };
+  Journal::Description description{.test = take_record(), .is_dotnet = true};
+  while (description.depth < description.frames.size() &&
+         text.find(Journal::kRecordEnd) != std::string_view::npos) {
+    description.frames[description.depth++] = take_record();
   }
-  return {.origin = intern(origin, hash_pair(hash, 0)), .thread = this_thread.id};
+  return description;
+}
+
+Event JournalWriter::event_of(uint32_t routine, const Registers& registers) {
+  const uintptr_t caller = registers.return_address;
+  Journal::Origin origin{.routine = routine};
+  std::optional<Journal::Description> python;
+  if (std::ranges::any_of(python_callers_, [&](const Module& m) { return m.holds(caller); })) {
+    python = python_frames([this](std::string_view record) { return save_text(record); });
+    for (const uint32_t frame : std::span(python->frames).first(python->depth))
+      origin.hash = hash_pair(origin.hash, frame);
+  } else if (plan_.seeks_leaks && plan_.routines[routine].makes_handles &&
+             dotnet_agent() == nullptr) {
+    unwind_frames(registers, origin);
+  } else {
+    walk_frames(registers, origin);
+  }
+  const auto [index, is_new] = intern(origin);
+  if (is_new && python) journal_->descriptions[index] = *python;
+  // Compiled code lies in no library.
+  if (is_new && may_enter_dotnet(plan_.routines[routine].name) && !module_at(load_pointer(&caller)))
+    journal_->descriptions[index] = dotnet_frames();
+  return {.origin = index, .thread = this_thread.id};
 }
 
 Journal::RecentCall& JournalWriter::log_call(const Event& event, const Registers& registers,
@@ -144,10 +190,12 @@ void JournalWriter::report(Incident& incident) {
     save_modules();
   }
   incident.process = name_;
-  incident.unwound = unwind();
+  const bool is_held_back = incident.misuse == Misuse::Finalized;
+  if (!is_held_back) incident.unwound = unwind();
+  Notice notice{.incident = incident};
   // The finding matters more than its program.
-  if (encode(incident).size() > Mailbox::kLongestMessage) incident.recorded = {};
-  link_.mailbox->post(encode(incident));
+  if (encode(notice).size() > Mailbox::kLongestMessage) notice.incident.recorded = {};
+  link_.mailbox->post(encode(notice), /*waits=*/!is_held_back);
 }
 
 }  // namespace bindsan::watch

@@ -19,11 +19,12 @@ auto with_value(Entries& entries, uint64_t value) {
 
 }  // namespace
 
-LiveLedger::LiveLedger(std::span<const HandleType> types, size_t quarantine,
-                       std::span<std::atomic<int64_t>> live_handles)
+LiveLedger::LiveLedger(std::span<const HandleType> types, size_t quarantine, Accounts& accounts,
+                       const StorageGauge& gauge)
     : types_(types),
       shard_quarantine_((quarantine + kShards - 1) / kShards),
-      live_handles_(live_handles),
+      accounts_(accounts),
+      gauge_(gauge),
       facts_(types.size()) {}
 
 LiveLedger::Shard& LiveLedger::shard_of(uint64_t value) {
@@ -61,7 +62,7 @@ bool LiveLedger::likely_has_addresses(int type) const {
 }
 
 bool LiveLedger::occupies_address(const Entry& entry) const {
-  return entry.held_bytes != 0 ||
+  return entry.held_bytes != 0 || entry.is_postponed ||
          (entry.state == State::Owned && !entry.has_escaped && has_addresses(entry.type) == true);
 }
 
@@ -70,9 +71,16 @@ bool LiveLedger::is_certain(const Entry& entry) const {
   return occupies_address(entry) || entry.epoch == epoch_;
 }
 
+// Under the shard's lock, so that no release can be freeing the handle.
+BindsanStorage LiveLedger::measure(Entry& entry, uint64_t value) const {
+  const BindsanStorage storage = gauge_.read(value, entry.route);
+  entry.storage = storage.identity;
+  entry.storage_bytes = storage.bytes;
+  return storage;
+}
+
 void LiveLedger::end_ownership(Entry& entry) {
-  if (std::exchange(entry.is_counted, false))
-    live_handles_[entry.created.origin].fetch_sub(1, std::memory_order_relaxed);
+  if (std::exchange(entry.is_counted, false)) accounts_.remove(entry.created.origin, entry.storage);
 }
 
 void LiveLedger::erase(Shard& shard, const Id& id) {
@@ -170,10 +178,11 @@ LiveLedger::Id LiveLedger::receive(const Arrival& arrival) {
                 .was_promised = arrival.was_promised,
                 .has_many_parents = has_many_parents,
                 .is_counted = is_owned,
+                .route = arrival.route,
                 .epoch = current_epoch(),
                 .parent = parent,
                 .created = arrival.event};
-      if (is_owned) live_handles_[arrival.event.origin].fetch_add(1, std::memory_order_relaxed);
+      if (is_owned) accounts_.add(arrival.event.origin, measure(*entry, id.value));
       if (!is_owned && !is_repeated) remember(shard, id);
     }
   }
@@ -195,6 +204,7 @@ LiveLedger::Entry* LiveLedger::judge(Shard& shard, uint64_t value, int type, Inc
   } else if (entry->state == State::Released) {
     if (!is_certain(*entry)) return nullptr;
     incident.misuse = Misuse::UseAfterRelease;
+    entry->is_misused = true;
   }
   incident.actual_type = entry->type;
   incident.was_promised = entry->was_promised;
@@ -203,14 +213,26 @@ LiveLedger::Entry* LiveLedger::judge(Shard& shard, uint64_t value, int type, Inc
   return entry;
 }
 
+void LiveLedger::receive_if_unknown(const Arrival& arrival) {
+  Shard& shard = shard_of(arrival.value);
+  std::unique_lock lock(shard.mutex);
+  Incident ignored;
+  if (judge(shard, arrival.value, arrival.type, ignored) != nullptr) return;
+  lock.unlock();
+  receive(arrival);
+}
+
 LiveLedger::Id LiveLedger::begin_use(uint64_t value, int type, const Event& event,
-                                     Incident& incident) {
+                                     const Param& param, Incident& incident) {
   Shard& shard = shard_of(value);
   std::unique_lock lock(shard.mutex);
   Entry* entry = judge(shard, value, type, incident);
+  if (incident.misuse == Misuse::UseAfterRelease && entry->is_postponed)
+    incident.misuse = Misuse::Finalized;
   if (entry == nullptr || incident.misuse != Misuse::None) return {};
   ++entry->users;
   entry->used = event;
+  entry->used_as = &param;
   const Id id{.value = value, .serial = entry->serial};
   if (entry->state != State::Borrowed || !is_certain(*entry)) return id;
   const Id parent_id = entry->parent;
@@ -229,6 +251,12 @@ void LiveLedger::end_use(const Id& id, pid_t thread) {
   if (entry == nullptr || entry->users == 0) return;
   --entry->users;
   if (entry->used.thread == thread) entry->used = {};
+  if (!entry->is_counted || entry->route == 0) return;
+  // The call may have resized the tensor, or given it another's storage.
+  const std::pair before(entry->storage, entry->storage_bytes);
+  const BindsanStorage storage = measure(*entry, id.value);
+  if (before != std::pair(storage.identity, storage.bytes))
+    accounts_.change(entry->created.origin, before.first, storage);
 }
 
 Event LiveLedger::creation_of_dependent(const Id& parent) {
@@ -280,6 +308,7 @@ LiveLedger::Id LiveLedger::release(uint64_t value, int type, const Event& event,
     if (before.users > own_uses) {
       incident.misuse = Misuse::ReleaseInUse;
       incident.other = before.used;
+      incident.place = before.used_as->name;
     } else if (before.dependents > 0) {
       incident.other = creation_of_dependent(id);
       if (incident.other.thread != 0) incident.misuse = Misuse::ParentReleasedFirst;
@@ -296,6 +325,26 @@ void LiveLedger::hold(const Id& id, size_t bytes) {
     return std::free(load_pointer(&id.value));
   shard.held_bytes += bytes - std::exchange(entry->held_bytes, bytes);
   trim(shard);
+}
+
+void LiveLedger::postpone(const Id& id) {
+  Shard& shard = shard_of(id.value);
+  const std::scoped_lock lock(shard.mutex);
+  if (Entry* entry = entry_of(shard, id)) entry->is_postponed = true;
+}
+
+bool LiveLedger::is_postponed(uint64_t value, int type) {
+  const std::optional<Entry> entry = copy_of(find(value, type));
+  return entry && entry->type == type && entry->is_postponed;
+}
+
+bool LiveLedger::end_postponement(const Id& id) {
+  Shard& shard = shard_of(id.value);
+  const std::scoped_lock lock(shard.mutex);
+  Entry* entry = entry_of(shard, id);
+  if (entry != nullptr && entry->is_misused) return false;
+  if (entry != nullptr) entry->is_postponed = false;
+  return true;
 }
 
 LiveLedger::Id LiveLedger::find(uint64_t value, int type) {
@@ -346,8 +395,7 @@ void LiveLedger::unlock() {
   for (Shard& shard : shards_) shard.mutex.unlock();
 }
 
-void LiveLedger::restart_in_child(std::span<std::atomic<int64_t>> live_handles) {
-  live_handles_ = live_handles;
+void LiveLedger::restart_in_child() {
   for (Shard& shard : shards_) {
     const std::scoped_lock lock(shard.mutex);
     for (Entry& entry : shard.entries | std::views::values) {

@@ -16,7 +16,7 @@
 #include <span>
 #include <unordered_map>
 
-#include "harness/watch/protocol.h"
+#include "harness/watch/preload/accounts.h"
 
 namespace bindsan::watch {
 
@@ -37,19 +37,27 @@ class LiveLedger {
     bool was_promised = false;
     Id parent;
     Event event;
+    uint8_t route = 0;  // To its storage, for the gauge.
   };
 
-  // `live_handles` is told how many owned handles each origin has made and not seen released.
-  LiveLedger(std::span<const HandleType> types, size_t quarantine,
-             std::span<std::atomic<int64_t>> live_handles);
+  // `accounts` is told of the owned handles that this process has made and not seen released.
+  LiveLedger(std::span<const HandleType> types, size_t quarantine, Accounts& accounts,
+             const StorageGauge& gauge);
 
   Id receive(const Arrival& arrival);
+  void receive_if_unknown(const Arrival& arrival);
   // Each fills in `incident` for a misuse. `own_uses` are those by calls of the releasing thread.
-  Id begin_use(uint64_t value, int type, const Event& event, Incident& incident);
+  Id begin_use(uint64_t value, int type, const Event& event, const Param& param,
+               Incident& incident);
   Id release(uint64_t value, int type, const Event& event, uint32_t own_uses, Incident& incident);
   void end_use(const Id& id, pid_t thread);
   // Takes over the block of a released handle, which was about to be freed.
   void hold(const Id& id, size_t bytes);
+  // A released handle is still whole, since the call that releases it has not been made.
+  void postpone(const Id& id);
+  bool is_postponed(uint64_t value, int type);
+  // False if the host has touched it meanwhile, and may do so again.
+  bool end_postponement(const Id& id);
 
   // The handle of that type, or else of any.
   Id find(uint64_t value, int type);
@@ -75,7 +83,7 @@ class LiveLedger {
   // For fork. The child has no other threads, and answers only for the handles that it makes.
   void lock();
   void unlock();
-  void restart_in_child(std::span<std::atomic<int64_t>> live_handles);
+  void restart_in_child();
 
  private:
   struct Entry {
@@ -86,16 +94,22 @@ class LiveLedger {
     bool has_escaped = false;
     bool has_twin = false;  // A handle of another type, since forgotten, has the same value.
     bool has_many_parents = false;
-    bool is_counted = false;  // In live_handles_.
+    bool is_counted = false;  // In the accounts.
+    bool is_postponed = false;
+    bool is_misused = false;
+    uint8_t route = 0;
     uint32_t owners = 1;
     uint32_t users = 0;
     uint32_t dependents = 0;  // Owned handles whose parent it is.
     size_t held_bytes = 0;
+    const void* storage = nullptr;
+    int64_t storage_bytes = 0;
     uint64_t epoch = 0;  // When it came to its state; zero if something unseen was running.
     Id parent;
     Event created;
     Event released;
     Event used;
+    const Param* used_as = nullptr;
   };
   using Entries = std::unordered_multimap<uint64_t, Entry>;
 
@@ -122,6 +136,7 @@ class LiveLedger {
   bool occupies_address(const Entry& entry) const;
   bool is_certain(const Entry& entry) const;
   Entry* judge(Shard& shard, uint64_t value, int type, Incident& incident);
+  BindsanStorage measure(Entry& entry, uint64_t value) const;
   void end_ownership(Entry& entry);
   void erase(Shard& shard, const Id& id);
   void remember(Shard& shard, const Id& id);
@@ -133,7 +148,8 @@ class LiveLedger {
 
   std::span<const HandleType> types_;
   size_t shard_quarantine_;
-  std::span<std::atomic<int64_t>> live_handles_;
+  Accounts& accounts_;
+  const StorageGauge& gauge_;
   std::vector<TypeFacts> facts_;
   std::atomic<uint64_t> epoch_ = 1;
   std::atomic<int> unseen_sources_ = 0;

@@ -85,11 +85,20 @@ std::optional<Module> module_at(const void* address) {
   return found;
 }
 
+bool has_same_name(const Module& module, std::string_view library) {
+  return unversioned_name(module.path) == unversioned_name(library);
+}
+
 bool is_binding(const Module& module) {
-  const char* library = std::getenv(kLibraryVariable);
-  std::error_code ignored;
-  return library != nullptr && (unversioned_name(module.path) == unversioned_name(library) ||
-                                fs::equivalent(module.path, library, ignored));
+  if (const char* library = std::getenv(kLibraryVariable); library != nullptr && *library != '\0') {
+    std::error_code ignored;
+    return has_same_name(module, library) || fs::equivalent(module.path, library, ignored);
+  }
+  const char* candidates = std::getenv(kCandidatesVariable);
+  return candidates != nullptr &&
+         std::ranges::any_of(fs::path(candidates), [&](const fs::path& name) {
+           return has_same_name(module, name.native());
+         });
 }
 
 bool is_stubs(const Module& module) {
@@ -123,11 +132,15 @@ void pin(const Module& module) {
   dlerror();
 }
 
+size_t copy_readable(const void* address, void* copy, size_t size) {
+  const iovec to{.iov_base = copy, .iov_len = size};
+  const iovec from{.iov_base = const_cast<void*>(address), .iov_len = size};
+  return std::max<ssize_t>(process_vm_readv(getpid(), &to, 1, &from, 1, 0), 0);
+}
+
 bool is_readable(const void* address) {
   char byte = 0;
-  const iovec to{.iov_base = &byte, .iov_len = 1};
-  const iovec from{.iov_base = const_cast<void*>(address), .iov_len = 1};
-  return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == 1 || errno != EFAULT;
+  return copy_readable(address, &byte, 1) == 1 || errno != EFAULT;
 }
 
 }  // namespace bindsan::watch

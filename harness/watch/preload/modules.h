@@ -13,8 +13,10 @@ std::vector<Module> loaded_modules();
 uint64_t modules_loaded_so_far();
 std::optional<Module> module_at(const void* address);
 
-// The file that was named with --lib, or a copy with its name, with or without a version.
+// The file that was named with --lib, or a copy with its name, with or without a version. If none
+// was named, any that bindsan could plan for.
 bool is_binding(const Module& module);
+bool has_same_name(const Module& module, std::string_view library);
 bool is_stubs(const Module& module);
 
 using Dlsym = void* (*)(void* handle, const char* name);
@@ -29,5 +31,7 @@ void pin(const Module& module);
 
 // False only if it surely is not.
 bool is_readable(const void* address);
+// Returns how many of the first bytes could be read.
+size_t copy_readable(const void* address, void* copy, size_t size);
 
 }  // namespace bindsan::watch

@@ -31,7 +31,7 @@ const SessionLink* make_link() {
   // A copy, since servers write their title over the environment.
   static const SessionLink link{.folder = strdup(folder),
                                 .mailbox_path = strdup(path.c_str()),
-                                .plan = map_plan(std::string(folder) + "/" + kPlanFile),
+                                .early_plan = map_plan(std::string(folder) + "/" + kPlanFile),
                                 .mailbox = static_cast<Mailbox*>(mailbox)};
   return &link;
 }
@@ -48,6 +48,12 @@ const SessionLink* make_link() {
 const SessionLink* SessionLink::get() {
   static const SessionLink* const link = make_link();
   return link;
+}
+
+std::string_view SessionLink::plan_for(const std::string& library) const {
+  if (!early_plan.empty()) return early_plan;
+  mailbox->post(encode(Notice{.library = library}), /*waits=*/true);
+  return map_plan(std::string(folder) + "/" + kPlanFile);
 }
 
 }  // namespace bindsan::watch

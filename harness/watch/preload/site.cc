@@ -30,26 +30,34 @@ std::span<Thunk> make_thunks() {
 
 std::mutex mutex;
 
-}  // namespace
-
-void* wrapper_for(void* target, const Routine& routine, const Param* callback) {
+// A guard has no routine.
+void* thunk_for(void* target, const Routine* routine, const Param* callback) {
   const std::scoped_lock lock(mutex);
   // Never destroyed, since the host's threads may outlive exit().
   static auto& made = *new std::map<std::tuple<void*, const Routine*, const Param*>, void*>;
   static std::span<Thunk> unused;
-  void*& wrapper = made[{target, &routine, callback}];
+  void*& wrapper = made[{target, routine, callback}];
   if (wrapper != nullptr) return wrapper;
   if (unused.empty()) unused = make_thunks();
   if (unused.empty()) return target;
   Site& site = *unused.front().site;
   site.callback = callback;
-  site.has_wide_vectors = routine.has_wide_vectors;
-  site.routine = &routine;
+  site.has_wide_vectors = routine != nullptr && routine->has_wide_vectors;
+  site.is_guard = routine == nullptr;
+  site.routine = routine;
   site.target = target;
   wrapper = unused.data();
   unused = unused.subspan(1);
   return wrapper;
 }
+
+}  // namespace
+
+void* wrapper_for(void* target, const Routine& routine, const Param* callback) {
+  return thunk_for(target, &routine, callback);
+}
+
+void* guard_for(void* target) { return thunk_for(target, nullptr, nullptr); }
 
 void lock_wrappers() { mutex.lock(); }
 

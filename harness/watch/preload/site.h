@@ -15,6 +15,7 @@ struct Site {
   std::atomic<const Routine*> routine = nullptr;  // Null if calls pass unwatched.
   const Param* callback = nullptr;                // Of `routine`, if the target is the host's.
   bool has_wide_vectors = false;                  // The trampoline must then keep them whole.
+  bool is_guard = false;                          // Of a function that a .NET host has lent.
 };
 
 // stubs.cc writes them in assembly, and trampoline.S reads them.
@@ -22,6 +23,8 @@ static_assert(sizeof(Site) == 40 && offsetof(Site, has_wide_vectors) == 32);
 
 // A function that behaves as `target` does, and is watched. The same for the same arguments.
 void* wrapper_for(void* target, const Routine& routine, const Param* callback = nullptr);
+// The same for a function of the host's, whose calls Loans must admit.
+void* guard_for(void* target);
 
 // For fork: no wrapper is made between the two.
 void lock_wrappers();

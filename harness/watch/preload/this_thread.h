@@ -19,6 +19,9 @@ struct ThisThread {
   size_t freed_bytes = 0;
   // We do not see such a call return, so it counts as running until the thread's next call.
   bool is_in_opaque_call = false;
+  bool is_finalizer = false;  // Of .NET.
+  bool makes_own_calls = false;
+  bool makes_held_release = false;
 
   // Whether an address lies among the frames that are running. Not if they are on a fiber's stack.
   bool is_on_stack(uintptr_t address) const {

@@ -26,6 +26,7 @@ void start_thread() {
     this_thread.stack_end = this_thread.stack_begin + size;
   }
   this_thread.id = thread_id();
+  this_thread.is_finalizer = is_finalizer_thread(this_thread.id);
 }
 
 bool make_writable(std::byte* slot) {
@@ -36,28 +37,31 @@ bool make_writable(std::byte* slot) {
 
 }  // namespace
 
-Watcher::Watcher(Plan loaded, const SessionLink& link) : plan(std::move(loaded)), writer(link) {
+Watcher::Watcher(Plan loaded, const SessionLink& link)
+    : plan(std::move(loaded)), writer(link, plan, stress) {
   for (const Routine& routine : plan.routines) {
     if (!routine.table_slot) exports_[routine.name] = &routine;
   }
 }
 
-Watcher* Watcher::load() {
+Watcher* Watcher::load(const Module& binding) {
   const SessionLink* link = SessionLink::get();
   if (link == nullptr) return nullptr;
-  std::string_view bytes = link->plan;
+  std::string_view bytes = link->plan_for(binding.path);
   std::optional<Plan> loaded = decode<Plan>(bytes);
   if (!loaded) return nullptr;
   std::unique_ptr<Watcher> watcher(new Watcher(std::move(*loaded), *link));
   if (!watcher->writer.open()) return nullptr;
-  watcher->ledger.emplace(watcher->plan.handles, watcher->plan.quarantine,
-                          watcher->writer.journal().live_handles);
+  watcher->accounts.emplace(watcher->writer.journal(), watcher->gauge);
+  watcher->ledger.emplace(watcher->plan.handles, watcher->plan.quarantine, *watcher->accounts,
+                          watcher->gauge);
   instance = watcher.release();
   pthread_atfork(
       [] {
         lock_wrappers();
         existing()->writer.lock();
         existing()->ledger->lock();
+        existing()->accounts->lock();
       },
       [] { existing()->unlock_after_fork(); },
       [] {
@@ -70,14 +74,20 @@ Watcher* Watcher::load() {
 }
 
 void Watcher::unlock_after_fork() {
+  accounts->unlock();
   ledger->unlock();
   writer.unlock();
   unlock_wrappers();
 }
 
-Watcher* Watcher::get() {
-  static Watcher* const watcher = load();
-  return watcher;
+Watcher* Watcher::get(const Module& binding) {
+  static Watcher* const watcher = load(binding);
+  if (watcher == nullptr) return nullptr;
+  const std::string& chosen = watcher->plan.chosen_library;
+  if (chosen.empty() || has_same_name(binding, chosen)) return watcher;
+  static std::once_flag noted;
+  std::call_once(noted, [] { SessionLink::get()->mailbox->note_gap(Gap::Kind::SecondBinding); });
+  return nullptr;
 }
 
 Watcher* Watcher::existing() { return instance; }
@@ -87,7 +97,8 @@ bool Watcher::prepare() {
   if (!is_new_child_) return true;
   const std::scoped_lock lock(restart_mutex_);
   if (is_new_child_ && writer.open()) {
-    ledger->restart_in_child(writer.journal().live_handles);
+    ledger->restart_in_child();
+    accounts->restart_in_child(writer.journal());
     is_new_child_ = false;
   }
   return !is_new_child_;
@@ -103,6 +114,7 @@ void Watcher::attach(const Module& binding) {
   pin(binding);
   end_ = binding.end;
   begin_ = binding.begin;
+  gauge.attach(binding, writer.journal().memory);
 }
 
 void Watcher::wrap_table(void* entry) {
@@ -122,8 +134,16 @@ void Watcher::wrap_table(void* entry) {
   });
 }
 
+void Watcher::settle() {
+  // A finalizer that would never have run may print or write, so this is only on request.
+  if ((plan.seeks_leaks || plan.stresses) && dotnet_agent() != nullptr && prepare())
+    stress.settle();
+}
+
 void Watcher::note_exit() {
-  if (!is_new_child_) writer.journal().has_exited = true;
+  if (is_new_child_) return;
+  accounts->note_exit();
+  writer.journal().has_exited = true;
 }
 
 }  // namespace bindsan::watch

@@ -6,6 +6,8 @@
 
 #include "harness/watch/preload/journal_writer.h"
 #include "harness/watch/preload/live_ledger.h"
+#include "harness/watch/preload/loans.h"
+#include "harness/watch/preload/stress.h"
 
 namespace bindsan::watch {
 
@@ -13,8 +15,8 @@ namespace bindsan::watch {
 // processes pay nothing, and never destroyed, since finalizers may run while the process exits.
 class Watcher {
  public:
-  // Null if there is no session, or no room in it.
-  static Watcher* get();
+  // Null if there is no session, or no room in it, or it watches another library.
+  static Watcher* get(const Module& binding);
   // Null too if it has not been needed yet.
   static Watcher* existing();
 
@@ -29,15 +31,21 @@ class Watcher {
   bool is_in_binding(uintptr_t address) const { return begin_ <= address && address < end_; }
   // Puts wrappers into the slots of the binding's own table, whose size no header can tell.
   void wrap_table(void* entry);
+  // For when a .NET program has ended, and its runtime has not.
+  void settle();
   void note_exit();
 
   const Plan plan;
+  Stress stress{*this};
+  Loans loans{*this};
+  StorageGauge gauge{plan};
   JournalWriter writer;
+  std::optional<Accounts> accounts;
   std::optional<LiveLedger> ledger;
 
  private:
   Watcher(Plan loaded, const SessionLink& link);
-  static Watcher* load();
+  static Watcher* load(const Module& binding);
   void unlock_after_fork();
 
   std::unordered_map<std::string_view, const Routine*> exports_;

@@ -108,6 +108,9 @@ void Accounts::read_devices() {
 }
 
 void Accounts::take_sample() {
+  // malloc walks all its free blocks to count them.
+  constexpr double kRestPerWork = 500;
+  const double cpu_before = seconds_on(CLOCK_THREAD_CPUTIME_ID);
   MemoryJournal& memory = journal_->memory;
   if (memory.samples_used == memory.samples.size()) {
     memory.samples_used /= 2;
@@ -130,7 +133,8 @@ void Accounts::take_sample() {
                                  &MemoryJournal::Share::bytes, &MemoryJournal::Share::bytes);
   memory.samples[memory.samples_used] = sample;
   ++memory.samples_used;
-  next_sample_ = coarse_seconds() + interval_;
+  const double work = seconds_on(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
+  next_sample_ = coarse_seconds() + std::max(interval_, kRestPerWork * work);
 }
 
 void Accounts::sample_if_due() {

@@ -120,7 +120,15 @@ class Builder {
     api_.cycle_prefixes = general.texts("cycles");
     api_.runtime_headers = general.texts("runtime_headers");
     api_.files = {.name = "file", .codes = {{"missing"}, {"empty"}, {"garbage"}}};
-    for (const std::string& file : general.texts("files")) api_.files.codes.push_back({file});
+    for (const std::string& file : general.texts("files")) {
+      // Each is deleted and written anew, in the scratch folder.
+      if (file.empty() || file.starts_with('.') || file.find('/') != std::string::npos) {
+        throw InputError(
+            "{}: '{}' is a path, and 'files' takes only the names of the runtime's samples",
+            general.find("files")->origin, file);
+      }
+      api_.files.codes.push_back({file});
+    }
   }
 
   void add_table(const std::vector<Declaration>& declarations) {

@@ -89,15 +89,11 @@ std::map<int, Survivors> survivors_by_call(
   return by_call;
 }
 
-}  // namespace
-
-std::optional<Fault> find_leak(Executor& executor, const Program& program, int rounds_between) {
+std::optional<Fault> probe(Executor& executor, const Program& program, int rounds_between) {
   const RunOptions options{.is_thorough = false};
   const Run& run = executor.run(program, options);
   if (!run.may_leak) return run.fault;
 
-  // Once a leak makes a table grow, that growth would be the allocation that fails.
-  if (fails_an_allocation(program)) rounds_between = 1;
   AllocationLog log;
   const auto run_round = [&](int round) {
     log.set_round(round);
@@ -146,6 +142,19 @@ std::optional<Fault> find_leak(Executor& executor, const Program& program, int r
                .function = missed->function,
                .summary = "its deleter never runs, although all handles are released",
                .breaks_contract = true};
+}
+
+}  // namespace
+
+std::optional<Fault> find_leak(Executor& executor, const Program& program, int rounds_between) {
+  if (!fails_an_allocation(program)) return probe(executor, program, rounds_between);
+  // Once a leak makes a table grow, that growth would be the allocation that fails.
+  std::optional<Fault> fault = probe(executor, program, 1);
+  if (!fault || fault->out_of_memory || !is_leak(fault->kind) || rounds_between == 1) return fault;
+  // One round cannot tell another call's leak from its cache or its thread.
+  Program plain = program;
+  for (Call& call : plain.calls) call.failing_allocation = 0;
+  return probe(executor, plain, 1) ? probe(executor, plain, rounds_between) : fault;
 }
 
 }  // namespace bindsan

@@ -58,6 +58,32 @@ TEST_F(State, LeakOfAConstructorNeitherHidesAnotherNorAccusesWhatItHolds) {
   EXPECT_THAT(findings(), UnorderedElementsAre("leak list_new", "leak list_sort"));
 }
 
+TEST_F(State, ObjectThatAFailedCallHasSpoiltIsOneFindingOfThatCall) {
+  const std::string header = R"(
+      extern "C" {
+      struct box;
+      const char* last_error();
+      box* box_new();
+      void box_free(box* b);
+      void box_load(box* b, bool is_valid);
+      int box_first(box* b);
+      int box_last(box* b);
+      })";
+  const Arguments box = built_target(header, header + R"(
+      #include <cstdlib>
+      #include <utility>
+      struct box { int own, *item; };
+      static thread_local const char* error;
+      const char* last_error() { return std::exchange(error, nullptr); }
+      box* box_new() { auto* b = (box*)calloc(1, sizeof(box)); return b->item = &b->own, b; }
+      void box_free(box* b) { free(b); }
+      void box_load(box* b, bool is_valid) { if (!is_valid) b->item = nullptr, error = "not valid"; }
+      int box_first(box* b) { return *b->item; }
+      int box_last(box* b) { return -*b->item; })");
+  EXPECT_THAT(fuzz(box).output, HasSubstr("after it has failed, box_"));
+  EXPECT_THAT(findings(), ElementsAre("null-dereference box_load"));
+}
+
 TEST_F(State, LeakOfAConstructorDoesNotHideThoseOfFailedAllocations) {
   std::string header = "struct box; extern \"C\" { box* box_new(); void box_free(box* b);";
   std::string source = R"(

@@ -21,11 +21,12 @@ Job::Job(Commons& commons, uint64_t seed)
               base_ ? &base_->base : nullptr,
               {.seconds = commons.seconds,
                .is_out_of_time = [this] { return state_.is_over.load(); },
-               .has_returned =
-                   [this](int function) {
-                     const FunctionExperience& known = state_.experience.functions[function];
-                     return known.calls > known.crashes;
-                   }}) {}
+               .has_returned = [this](int function) { return has_returned(function); }}) {}
+
+bool Job::has_returned(int function) const {
+  const FunctionExperience& known = state_.experience.functions[function];
+  return known.calls > known.crashes;
+}
 
 void Job::wait_until_ready() {
   worker_.wait_until_ready();
@@ -58,11 +59,24 @@ void Job::look_into(const Execution& execution) {
   if (execution.slow_function != kNone && base_)
     triage_.investigate_slowness(worker_.last_program(), execution.slow_function);
   if (!fault) return;
+  if (fault->kind == kinds::kHang && !has_returned(function)) {
+    first_hangs_.try_emplace(function, program, *fault, execution.is_fatal);
+    return;
+  }
   const uint64_t dismissed = triage_.dismissed();
   triage_.investigate({program, *fault, execution.is_fatal});
   // If it is real, it will come again in a process that nothing has been left midway in.
   if (fault->follows_refusal && triage_.dismissed() > dismissed && !needs_leak_probe(fault->kind))
     state_.ends_process_on_refusal = true;
+}
+
+void Job::look_into_first_hangs(bool is_last_turn) {
+  std::erase_if(first_hangs_, [&](const auto& entry) {
+    const auto& [function, evidence] = entry;
+    const bool is_due = is_last_turn || has_returned(function);
+    if (is_due) triage_.investigate(evidence);
+    return is_due;
+  });
 }
 
 std::optional<Program> Job::with_other_handles(const Call& call) {
@@ -120,8 +134,8 @@ Program Job::next_to_compare() {
 
 void Job::compare_results(bool is_last_turn) {
   constexpr double kLastTurnSeconds = 0.3;
-  // A short gate on a busy machine must not pass for lack of time.
-  constexpr uint64_t kLeastCompared = 1000;
+  // A short run on a busy machine must not pass for lack of time.
+  const uint64_t least_compared = base_ ? 1000 : 200;
   constexpr double kLongestLastTurn = 5;
   // A change is as likely to give a wrong result as to crash, and only comparing shows that.
   const double share = base_ ? 0.4 : 0.04;
@@ -129,8 +143,7 @@ void Job::compare_results(bool is_last_turn) {
   const auto goes_on = [&] {
     const double spent = commons_.seconds() - start;
     if (!is_last_turn) return state_.goes_on() && seconds_comparing_ + spent < share * start;
-    return spent <
-           (base_ && programs_compared_ < kLeastCompared ? kLongestLastTurn : kLastTurnSeconds);
+    return spent < (programs_compared_ < least_compared ? kLongestLastTurn : kLastTurnSeconds);
   };
   for (; goes_on(); ++programs_compared_) triage_.compare_results(next_to_compare());
   seconds_comparing_ += commons_.seconds() - start;
@@ -140,6 +153,7 @@ void Job::compare_results(bool is_last_turn) {
 void Job::search() {
   while (state_.goes_on()) {
     look_into(worker_.search(random_.next()));
+    look_into_first_hangs(/*is_last_turn=*/false);
     compare_results(/*is_last_turn=*/false);
     if (!worker_.is_worn()) continue;
     look_into(worker_.linger(100ms));
@@ -147,6 +161,7 @@ void Job::search() {
   }
   look_into(worker_.linger(1s));
   compare_results(/*is_last_turn=*/true);
+  look_into_first_hangs(/*is_last_turn=*/true);
 }
 
 }  // namespace bindsan

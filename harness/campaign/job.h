@@ -37,6 +37,8 @@ class Job {
   void search();
 
  private:
+  bool has_returned(int function) const;
+  void look_into_first_hangs(bool is_last_turn);
   void note_refusal(const Fault& refusal);
   void look_into(const Execution& execution);
   std::optional<Program> with_other_handles(const Call& call);
@@ -52,6 +54,9 @@ class Job {
   Worker worker_;
   std::unique_ptr<BaseWorker> base_;
   Triage triage_;
+  // By function. Until it has returned once, it may only be slow to start, which takes far longer
+  // to rule out.
+  std::map<int, Evidence> first_hangs_;
   double seconds_comparing_ = 0;
   uint64_t programs_compared_ = 0;
 };

@@ -63,9 +63,11 @@ Program with_reads(const Api& api, const Program& program, int end) {
   return result;
 }
 
-void attribute_to_failed_call(const Api& api, const Program& program, Runner& runner,
+void attribute_to_failed_call(const Api& api, const Program& program, Runner& runner, Blame blame,
                               Fault& fault) {
-  if (!is_stray_access(fault.kind) || fault.out_of_memory || fault.call < 1) return;
+  if (!is_stray_access(fault.kind) || fault.out_of_memory || fault.breaks_contract ||
+      fault.call < 1)
+    return;
   Program before = program;
   before.calls.resize(fault.call);
   const std::vector<CallRecord> records = runner.run_fresh(before, {.diagnoses = true}).calls;
@@ -76,10 +78,16 @@ void attribute_to_failed_call(const Api& api, const Program& program, Runner& ru
     without.calls.erase(without.calls.begin() + i);
     if (!validate(api, without).empty() || runner.run_fresh(without, {.diagnoses = true}).is_fatal)
       continue;
-    fault.kind = kinds::kCorruptTensorOnError;
+    if (blame == Blame::Runtime) {
+      fault.kind = kinds::kCorruptTensorOnError;
+      fault.summary = "fails, and leaves a tensor whose elements lie outside its memory";
+    } else {
+      fault.summary = fmt::format("after it has failed, {} {}", api.functions[fault.function].name,
+                                  fault.summary);
+      fault.breaks_contract = true;
+    }
     fault.function = call.function;
     fault.detail.clear();
-    fault.summary = "fails, and leaves a tensor whose elements lie outside its memory";
     return;
   }
 }

@@ -2,6 +2,7 @@
 // trace it back, so that one bug is one finding.
 #pragma once
 
+#include "harness/finding/observation.h"
 #include "harness/program/program.h"
 #include "harness/triage/base.h"
 
@@ -11,10 +12,10 @@ namespace bindsan {
 // If one of them damages a tensor, the crash now comes straight after it.
 Program with_reads(const Api& api, const Program& program, int end);
 
-// For a crash in the runtime. A call that fails should change nothing, so if the crash needs one,
-// the fault is changed to name it. Reads cannot show this where it has left a tensor too large to
-// copy.
-void attribute_to_failed_call(const Api& api, const Program& program, Runner& runner, Fault& fault);
+// A call that fails should change nothing, so if the crash needs one, the fault is changed to name
+// it. Reads cannot show this where it has left a tensor too large to copy, or another object.
+void attribute_to_failed_call(const Api& api, const Program& program, Runner& runner, Blame blame,
+                              Fault& fault);
 
 // Whether the program has a call before the fault that could have ended an object's life too soon.
 bool may_be_lifetime_bug(const Api& api, const Program& program, const Fault& fault);

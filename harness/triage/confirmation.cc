@@ -8,11 +8,10 @@
 namespace bindsan {
 namespace {
 
-// Each attempt that still crashes costs a process, which is dear on a GPU. Each that still hangs,
-// or waits for a thread in vain, costs seconds.
+// Each attempt that still crashes costs a process, which is dear on a GPU. Each that waits for a
+// thread in vain costs seconds.
 size_t attempts_for(const Evidence& evidence, Device device) {
   const Fault& fault = evidence.fault;
-  if (is_excess(fault.kind)) return 4;
   if (is_gpu(device) && (evidence.is_fatal || fault.kind == kinds::kDeviceFault)) return 6;
   if (fault.is_in_background) return 12;
   return evidence.is_fatal ? 40 : 200;
@@ -62,6 +61,26 @@ IsWanted Confirmation::explains(const Evidence& sighting) const {
   };
 }
 
+// Only the last run has to wait for the whole limit, so the program is made smaller first.
+std::optional<Evidence> Confirmation::confirm_excess(const Evidence& sighting,
+                                                     const Request& request) {
+  constexpr size_t kAttempts = 4;
+  const IsWanted is_wanted = explains(sighting);
+  const auto still_fails = [&](const Program& candidate) {
+    const Execution execution = runner_.run_fresh(candidate, {});
+    return execution.fault && is_wanted(*execution.fault);
+  };
+  const Program small =
+      minimize(api_, sighting.program, sighting.fault.call, still_fails, kAttempts);
+  for (const Program* program : {&small, &sighting.program}) {
+    Execution execution;
+    std::optional<Evidence> evidence = run(*program, request, execution);
+    if (evidence && is_wanted(evidence->fault)) return evidence;
+    if (small == sighting.program) break;
+  }
+  return std::nullopt;
+}
+
 std::optional<Evidence> Confirmation::confirm(const Evidence& sighting, bool is_patient) {
   const IsWanted is_wanted = explains(sighting);
   Request request = confirming(sighting.fault);
@@ -70,9 +89,10 @@ std::optional<Evidence> Confirmation::confirm(const Evidence& sighting, bool is_
     runner_.restart();
     return show_again(runner_, sighting, request, is_wanted);
   }
+  if (is_excess(sighting.fault.kind)) return confirm_excess(sighting, request);
   // A crash that depends on the heap or on a thread may need another try.
-  const bool is_suspicion = needs_leak_probe(sighting.fault.kind) || is_excess(sighting.fault.kind);
-  for (int tries = is_suspicion || sighting.fault.is_in_background ? 1 : 3; tries > 0; --tries) {
+  for (int tries = needs_leak_probe(sighting.fault.kind) || sighting.fault.is_in_background ? 1 : 3;
+       tries > 0; --tries) {
     Execution execution;
     std::optional<Evidence> evidence = run(sighting.program, request, execution);
     if (evidence && is_wanted(evidence->fault)) return evidence;
@@ -93,6 +113,7 @@ std::optional<Evidence> Confirmation::confirm_by_history(const Evidence& sightin
 
 Evidence Confirmation::minimized(const Evidence& confirmed, size_t most_attempts,
                                  const std::function<bool(const Evidence&)>& is_wanted) {
+  if (is_excess(confirmed.fault.kind)) return confirmed;
   const Observation original = diagnose(api_, runner_.library(), confirmed.fault);
   const auto same_bug_in = [&](const Program& program, const Request& request) {
     const Execution execution = runner_.run(program, request);
@@ -127,8 +148,8 @@ Evidence Confirmation::traced_back(Evidence evidence, bool is_minimal) {
     return evidence;
   }
   if (is_minimal) attribute_lifetime_bug(api_, program, fault);
-  if (diagnose(api_, runner_.library(), fault).blame == Blame::Runtime)
-    attribute_to_failed_call(api_, program, runner_, fault);
+  attribute_to_failed_call(api_, program, runner_, diagnose(api_, runner_.library(), fault).blame,
+                           fault);
   return evidence;
 }
 

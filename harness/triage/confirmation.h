@@ -30,6 +30,7 @@ class Confirmation {
   void count_reproductions(const Evidence& evidence, Observation& observation);
 
  private:
+  std::optional<Evidence> confirm_excess(const Evidence& sighting, const Request& request);
   IsWanted explains(const Evidence& sighting) const;
 
   const Api& api_;

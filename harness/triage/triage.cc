@@ -188,7 +188,7 @@ void Triage::investigate(const Evidence& sighting, const std::function<std::stri
 
   const std::string earlier = is_suspicion ? "" : history();
   const bool is_patient =
-      met.kind == kinds::kHang &&
+      met.kind == kinds::kHang && !met.out_of_memory &&
       (store_.starts_slowly(met.function) || !circumstances_.has_returned(sighting.fault.function));
   std::optional<Evidence> confirmed = confirmation_.confirm(sighting, is_patient);
   if (!confirmed && !is_suspicion && !met.out_of_memory && !sighting.fault.follows_refusal)

@@ -183,11 +183,23 @@ void Search::try_to_repair(const Program& program, const Run& run) {
   std::ranges::move(repaired, std::back_inserter(follow_ups_));
 }
 
+// The same setting gets several turns, since most data teaches nothing.
+void Search::run_new_setting(const Program& program, size_t call) {
+  constexpr uint32_t kTurns = 8;
+  if (!state_.experience.functions[program.calls[call].function].is_choosy()) return;
+  const uint64_t setting = setting_made_by(api_, program.calls[call]);
+  if (setting == 0 || state_.sightings_of(setting)++ >= kTurns) return;
+  const Program sliced = slice(api_, program, call);
+  keep(sliced);
+  std::ranges::move(with_each_run(source_.generator(), sliced), std::back_inserter(follow_ups_));
+}
+
 // What comes before a call that runs an object decides what it does.
 void Search::keep_new_orders(const Program& program, const Run& run) {
   for (size_t i = 1; i < program.calls.size(); ++i) {
     const CallRecord& earlier = run.calls[i - 1];
     const CallRecord& call = run.calls[i];
+    if (call.outcome == Outcome::Ok) run_new_setting(program, i);
     if (call.outcome == Outcome::Ok && earlier.outcome == Outcome::Ok &&
         source_.generator().catalogue().runs_object[call.function] &&
         state_.is_new_feature(

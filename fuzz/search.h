@@ -33,6 +33,7 @@ class Search {
   void keep(const Program& program);
   void follow_up(const Program& program, const Run& run);
   void try_to_repair(const Program& program, const Run& run);
+  void run_new_setting(const Program& program, size_t call);
   void keep_new_orders(const Program& program, const Run& run);
   bool is_leak_known(const Program& program, const Run& run);
 

@@ -38,7 +38,9 @@ Program ProgramSource::draw() {
     const int function = generator().choose_function();
     // What it needs may take several calls, which are known to work for a neighbour.
     const FunctionExperience& known = state_.experience.functions[function];
-    const int tries = (known.successes == 0 || known.is_choosy()) && random_.percent(40) ? 4 : 0;
+    const bool builds_on_others =
+        known.successes == 0 || known.is_choosy() || generator().catalogue().runs_object[function];
+    const int tries = builds_on_others && random_.percent(40) ? 4 : 0;
     for (int i = 0; i < tries; ++i) {
       const int forerunner = mutator_.choose_forerunner(function);
       std::optional<Program> start = forerunner == kNone ? std::nullopt : from_shelf(forerunner);

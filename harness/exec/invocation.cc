@@ -275,6 +275,9 @@ void invoke_and_record(Host& host, const Call& call, int subject, CallTrace* tra
     return;
   }
   run.features.push_back({.hash = hash_pair(call.function, 0), .call = index});
+  // A library that has no instrumentation says in its first number whether it had anything to do.
+  if (invocation.results().first_integer == 0)
+    run.features.push_back({.hash = hash_pair(call.function, 2), .call = index});
   if (record.listed_handles > 0)
     run.features.push_back({.hash = hash_pair(call.function, 1), .call = index});
   for (const uint64_t name : Runtime::operators()) {

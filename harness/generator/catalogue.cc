@@ -57,9 +57,12 @@ void add_maker(Catalogue::ForHandle& lists, const Api& api, int index, bool need
 }  // namespace
 
 Catalogue::Catalogue(const Api& api)
-    : handles(api.handles.size()), runs_object(api.functions.size()) {
+    : handles(api.handles.size()),
+      runs_object(api.functions.size()),
+      is_essential(api.functions.size()) {
   for (int index = 0; index < std::ssize(api.functions); ++index) {
     const Function& function = api.functions[index];
+    is_essential[index] = function.makes != Makes::Nothing || function.releases != kNone;
     if (!function.is_callable() || function.releases != kNone) continue;
     if (function.is_aimed) callable.push_back(index);
     const std::vector<const Type*> inputs = handle_inputs(function);
@@ -71,8 +74,10 @@ Catalogue::Catalogue(const Api& api)
       if (inputs.size() > 1) handles[inputs.front()->handle].feeders.push_back(index);
     }
     const bool needs_handle = !std::ranges::all_of(inputs, &Type::nullable);
-    for (const HandleResult& result : function.handle_results())
+    for (const HandleResult& result : function.handle_results()) {
       add_maker(handles[result.handle], api, index, needs_handle);
+      if (!needs_handle && !api.handles[result.handle].is_tensor) is_essential[index] = true;
+    }
   }
 }
 

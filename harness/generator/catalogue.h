@@ -29,6 +29,8 @@ struct Catalogue {
   std::vector<ForHandle> handles;
   // For each function, whether it runs what earlier calls have put together in an object.
   std::vector<bool> runs_object;
+  // By function: a program cannot do without it, so it stays in even while it rests.
+  std::vector<bool> is_essential;
   std::vector<int> runners;  // Those of `callable` that do.
 };
 

@@ -1,4 +1,5 @@
 #include "harness/generator/follow_ups.h"
+#include "harness/support/hash.h"
 
 #include <algorithm>
 #include <ranges>
@@ -131,6 +132,34 @@ std::vector<Program> with_setter_first(Generator& generator, const Program& prog
     Program& repaired = programs.emplace_back(draft.finish());
     if (name != params.end())
       repaired.calls[repaired.calls.size() - 2].args[name - params.begin()] = Value::of_text(word);
+  }
+  return programs;
+}
+
+uint64_t setting_made_by(const Api& api, const Call& call) {
+  constexpr int64_t kMany = 16;
+  const Function& function = api.functions[call.function];
+  uint64_t name = 0;
+  bool is_large = false;
+  for (size_t i = 0; i < call.args.size() && function.single_results.empty(); ++i) {
+    const Type& type = function.params[i].type;
+    const Value& value = call.args[i];
+    is_large = is_large || (type.role == Role::ElementCount && value.integer > kMany);
+    if (type.kind == Kind::String &&
+        std::ranges::count(type.hints, Literal(std::string(value.text))) > 0)
+      name = hash_text(value.text);
+  }
+  return name == 0 ? 0 : hash_pair(hash_pair(call.function, name), is_large ? 1 : 0);
+}
+
+std::vector<Program> with_each_run(Generator& generator, const Program& program) {
+  constexpr size_t kMostRunners = 24;
+  Draft start(generator.api(), variable_count(program));
+  for (const Call& call : program.calls) start.add(call);
+  std::vector<Program> programs;
+  for (const int runner : generator.catalogue().runners | std::views::take(kMostRunners)) {
+    Draft draft = start;
+    if (generator.add_call(draft, runner)) programs.push_back(draft.finish());
   }
   return programs;
 }

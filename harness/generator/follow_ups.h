@@ -37,4 +37,11 @@ std::string missing_word(const Api& api, const Program& program, std::string_vie
 std::vector<Program> with_setter_first(Generator& generator, const Program& program,
                                        const std::string& word);
 
+// Tells apart the things that a call can set by a name from its hints, such as a dataset's labels.
+// Zero if it sets none.
+uint64_t setting_made_by(const Api& api, const Call& call);
+
+// The program, and then each function that runs an object.
+std::vector<Program> with_each_run(Generator& generator, const Program& program);
+
 }  // namespace bindsan

@@ -146,7 +146,12 @@ Value Generator::value(Context& context, const Type& type, std::optional<size_t>
   // An exact tensor needs its dtype, and nothing else that is optional.
   const bool is_dtype = type.kind == Kind::Pointer && type.element().kind == Kind::Code &&
                         api_.code_sets[type.element().codes].codes.front().dtype != nullptr;
-  if (type.nullable && !is_wanted && (theme.is_exact ? !is_dtype : random_.percent(50))) return {};
+  // A maker that has crashed is still needed, and is safest with nothing optional.
+  const bool is_wary = context.depth > 0 && context.function != kNone &&
+                       experience_.functions[context.function].crashes > 0;
+  if (type.nullable && !is_wanted &&
+      (theme.is_exact ? !is_dtype : random_.percent(is_wary ? 97 : 50)))
+    return {};
 
   switch (type.kind) {
     case Kind::Handle: {

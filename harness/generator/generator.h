@@ -57,8 +57,10 @@ class Generator {
     bool has_failed = false;
     int function = kNone;
     bool is_preparing = false;
+    bool makes_for_run = false;
   };
 
+  bool is_for_run(const Context& context) const;
   Theme theme_for(int function);
   bool add_call(Context context, int function, const Wishes& wishes);
   List<Value> record(Context& context, const std::vector<Param>& params, const Wishes* wishes);

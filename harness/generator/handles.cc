@@ -25,6 +25,12 @@ bool can_make(const Api& api, const Function& maker, const Dtype* dtype) {
 
 }  // namespace
 
+// What an object is made from decides what it does when it runs, as data does for a learner.
+bool Generator::is_for_run(const Context& context) const {
+  return context.makes_for_run ||
+         (context.function != kNone && catalogue_.runs_object[context.function]);
+}
+
 int Generator::handle(Context& context, const Type& type) {
   const bool is_tensor = api_.handles[type.handle].is_tensor;
   int variable = kNone;
@@ -47,8 +53,7 @@ int Generator::handle(Context& context, const Type& type) {
     wishes.theme->is_exact = false;
     if (random_.percent(85)) variable = make_with(context, lists.simple_makers, type, wishes);
     if (variable == kNone) variable = make_with(context, lists.makers, type, wishes);
-    if (variable != kNone && context.function != kNone && catalogue_.runs_object[context.function])
-      prepare(context, variable);
+    if (variable != kNone && is_for_run(context)) prepare(context, variable);
     return variable;
   }
   take_after(context, variable, is_tensor);
@@ -175,7 +180,9 @@ int Generator::make_with(Context& context, const std::vector<int>& makers, const
     if (!is_costly && (known.successes > 0 || known.calls == 0)) break;
   }
   Draft& draft = context.draft;
-  if (chosen == kNone || !add_call({.draft = draft, .depth = context.depth + 1}, chosen, wishes))
+  if (chosen == kNone ||
+      !add_call({.draft = draft, .depth = context.depth + 1, .makes_for_run = is_for_run(context)},
+                chosen, wishes))
     return kNone;
   for (const int result : draft.calls().back().results) {
     if (draft.scope().fits(result, type)) return result;

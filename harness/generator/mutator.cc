@@ -26,9 +26,8 @@ bool is_variable(const Type& /*type*/, const Value& value) { return value.tag ==
 }  // namespace
 
 void Mutator::copy_call(Draft& draft, const Call& call) const {
-  const Function& function = api_.functions[call.function];
-  const bool is_essential = function.makes != Makes::Nothing || function.releases != kNone;
-  if (!is_essential && experience_.is_resting(call.function)) return;
+  if (!generator_.catalogue().is_essential[call.function] && experience_.is_resting(call.function))
+    return;
   Call copy = call;
   copy.failing_allocation = 0;
   draft.add(std::move(copy));
@@ -185,11 +184,15 @@ Program Mutator::change_everywhere(Program program) {
 }
 
 int Mutator::choose_forerunner(int function) {
+  // One run leaves what the next works on, as training does for a prediction.
+  const Catalogue& catalogue = generator_.catalogue();
+  if (catalogue.runs_object[function] && !catalogue.runners.empty() && random_.percent(50))
+    return random_.pick(catalogue.runners);
   List<int> needed;
   for_each_handle_input(api_.functions[function],
                         [&](const Type& type) { needed.push_back(type.handle); });
   if (needed.empty()) return kNone;
-  const Catalogue::ForHandle& lists = generator_.catalogue().handles[random_.pick(needed)];
+  const Catalogue::ForHandle& lists = catalogue.handles[random_.pick(needed)];
   const std::vector<int>& candidates = random_.percent(50) ? lists.makers : lists.users;
   return candidates.empty() ? kNone : random_.pick(candidates);
 }

@@ -42,7 +42,8 @@ bindsan_library(campaign
 bindsan_library(infer
   SOURCES infer/cues.cc infer/function_reader.cc infer/function_rules.cc infer/handle_rules.cc
           infer/inference.cc infer/inferred_rule.cc infer/lengths.cc infer/pointer_rules.cc
-          infer/profile_writer.cc infer/survey.cc infer/survey_errors.cc infer/value_rules.cc
+          infer/profile_writer.cc infer/result_rules.cc infer/survey.cc infer/survey_errors.cc
+          infer/value_rules.cc
           infer/source/error_channel.cc infer/source/extent.cc infer/source/facts.cc
           infer/source/function_revision.cc infer/source/ownership_revision.cc
           infer/source/pointer_revision.cc infer/source/polynomial.cc infer/source/revision.cc

@@ -36,7 +36,7 @@ class InferredConventions : public CommandLine {
   void expect_reproducer(const Arguments& target, const std::string& finding) const {
     fuzz_alone(target);
     ASSERT_THAT(findings(), ElementsAre(finding));
-    const fs::path source = list_files(out / "reproducers", ".cc").at(0);
+    const fs::path source = out / report()["findings"][0].value("reproducer", "");
     const fs::path program = folder.path() / "reproducer";
     const CommandResult built = run_command(
         {toolchain_folder() / "bin/clang++", "-std=c++20", "-Wall", "-Werror", "-fsanitize=address",
@@ -244,6 +244,106 @@ TEST_F(InferredConventions, IndexThatCannotBeRefusedIsAQuestion) {
       char row_get(row* r, int i) { return ((char*)r)[i]; })"));
   EXPECT_THAT(findings(), IsEmpty());
   EXPECT_THAT(result.output, HasSubstr("the caller must keep 'i' in range"));
+}
+
+constexpr const char* kCell = "struct cell; cell* cell_new(); void cell_free(cell* c);";
+const std::string kCellCode = R"(
+    struct cell { int value; };
+    cell* cell_new() { return static_cast<cell*>(calloc(1, sizeof(cell))); }
+    void cell_free(cell* c) { free(c); })";
+
+TEST_F(InferredConventions, ArraysThatShareACountOrAreNamedForASize) {
+  expect_clean(build(R"(
+      float step(float* grad, float* hess, size_t len);
+      size_t describe(int fnum, const char** fname, const char** ftype);
+      int64_t volume(int64_t* size_data, int size_len, int64_t* output_size_data, int output_size_len);
+      int64_t pad(char* mode_ptr, int mode_len);)",
+                     R"(
+      float step(float* g, float* h, size_t n) { return n > 0 ? g[n - 1] + h[n - 1] : 0; }
+      size_t describe(int n, const char** a, const char** b) { return n > 0 ? strlen(a[n - 1]) + strlen(b[n - 1]) : 0; }
+      int64_t volume(int64_t* a, int n, int64_t* b, int m) { return (n ? a[n - 1] : 0) ^ (m ? b[m - 1] : 0); }
+      int64_t pad(char* mode, int n) { return n ? mode[n - 1] : 0; })"),
+               "4 of 4 functions called, 4 succeeded");
+}
+
+TEST_F(InferredConventions, ReturnedHandlesAreTakenOnlyIfATrialFindsTheirEnd) {
+  const Arguments target = build(
+      std::string(kCell) + "cell** cell_split(cell* c); cell** cell_pair(cell* c);", kCellCode + R"(
+      static cell** two(size_t room) {
+        auto** all = static_cast<cell**>(calloc(room, sizeof(cell*)));
+        return all[0] = cell_new(), all[1] = cell_new(), all;
+      }
+      cell** cell_split(cell*) { return two(3); }
+      cell** cell_pair(cell*) { return two(2); })");
+  expect_clean(target, "4 of 4 functions called, 4 succeeded");
+  const fs::path profile = folder.path() / "inferred.toml";
+  bindsan(Arguments{"scan", "--write-profile", profile} + target);
+  EXPECT_THAT(read_file(profile),
+              HasSubstr(R"("cell_split", param = "return", length = "terminator")"));
+  EXPECT_THAT(read_file(profile), HasSubstr(R"("cell_pair", param = "return", as = "address")"));
+}
+
+TEST_F(InferredConventions, FunctionThatOnlyTheHostDefinesIsNoFinding) {
+  expect_clean(
+      build("typedef int module;\nmodule host_read(); int add(int a); int pull(bool really);",
+            "int add(int a) { return a / 2; } int pull(bool really) { return really ? host_read() "
+            ": 0; }"),
+      "2 of 2 functions called, 2 succeeded");
+}
+
+TEST_F(InferredConventions, OutputsThatAreReadAreAQuestion) {
+  const CommandResult result = fuzz_alone(
+      build(std::string(kCell) + "int mark(cell** outputs, int noutputs);",
+            kCellCode + "int mark(cell** all, int n) { return n > 0 ? all[0]->value : 0; }"));
+  EXPECT_THAT(findings(), IsEmpty());
+  EXPECT_THAT(result.output, HasSubstr(R"(param = "outputs", pointer = "array")"));
+}
+
+TEST_F(InferredConventions, CrashBesideOutputsThatAreOnlyWrittenIsAFinding) {
+  fuzz_alone(build(
+      std::string(kCell) + "int mark(cell** outputs, int noutputs, bool twice);",
+      kCellCode + "int mark(cell**, int, bool twice) { return twice ? *(volatile int*)0 : 0; }"));
+  EXPECT_THAT(findings(), ElementsAre("null-dereference mark"));
+}
+
+TEST_F(InferredConventions, OverrunOfAGuessedLengthIsAQuestionHoweverFarItGoes) {
+  const CommandResult result = fuzz_alone(
+      build("void wipe(int* values, int up_to, bool all);",
+            "void wipe(int* v, int, bool all) { for (volatile int* p = v; all;) *p++ = 0; }"));
+  EXPECT_THAT(findings(), IsEmpty());
+  EXPECT_THAT(result.output, HasSubstr("the rule for 'values' of wipe is a guess"));
+}
+
+TEST_F(InferredConventions, ObjectIsRunAfterItsDataIsSetByName) {
+  fuzz(build(R"(
+      struct table; struct learner;
+      const char* last_error();
+      table* table_new(int nrows);
+      void table_free(table* t);
+      /** \param field Can be weight, group, label */
+      void table_set(table* t, const char* field, int nrows);
+      learner* learner_new(table* t);
+      void learner_free(learner* l);
+      void learner_update(learner* l);
+      void learner_predict(learner* l);)",
+             R"(
+      struct table { int rows; bool has_labels; };
+      struct learner { bool has_labels, has_learnt; };
+      static thread_local const char* error;
+      const char* last_error() { const char* last = error; return error = nullptr, last; }
+      table* table_new(int rows) { auto* t = (table*)calloc(1, sizeof(table)); return t->rows = rows, t; }
+      void table_free(table* t) { free(t); }
+      void table_set(table* t, const char* field, int rows) {
+        if (rows != t->rows || rows < 20 || strcmp(field, "label") != 0) error = "refused";
+        else t->has_labels = true;
+      }
+      learner* learner_new(table* t) { auto* l = (learner*)calloc(1, sizeof(learner)); return l->has_labels = t->has_labels, l; }
+      void learner_free(learner* l) { free(l); }
+      void learner_update(learner* l) { l->has_learnt = l->has_labels; }
+      void learner_predict(learner* l) { if (l->has_learnt) *(volatile int*)0 = 0; })") +
+           Arguments{"--jobs", "1"},
+       "30000");
+  EXPECT_THAT(findings(), ElementsAre("null-dereference learner_predict"));
 }
 
 TEST_F(InferredConventions, ScanNamesWhatHoldsBackTheMostFunctions) {

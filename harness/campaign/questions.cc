@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "harness/generator/generator.h"
 #include "harness/program/scope.h"
 #include "harness/program/text.h"
 #include "harness/support/error.h"
@@ -17,9 +18,17 @@ namespace {
 struct Reading {
   std::string rule;  // A line of a profile.
   std::string guess;
+  std::string measured;  // The parameter that it gives plenty of room, if any.
 
   auto operator<=>(const Reading&) const = default;
 };
+
+// A length that no argument has a say in is not known at all.
+bool gives_plenty(std::string_view settings) {
+  constexpr std::string_view kLength = "length = ";
+  return settings.starts_with(kLength) &&
+         settings.find_first_not_of("0123456789 *\"", kLength.size()) == std::string_view::npos;
+}
 
 // Those of the last rule that has any for the parameter. One with no name is the function itself.
 std::vector<Reading> other_readings(const Profile& profile, const Function& function,
@@ -43,7 +52,8 @@ std::vector<Reading> other_readings(const Profile& profile, const Function& func
     readings.push_back({.rule = fmt::format("{{ function = {:?}, param = {:?}, {} }},",
                                             function.name, param.name, settings),
                         .guess = fmt::format("the rule for '{}' of {} is a guess{}", param.name,
-                                             function.name, doubt.empty() ? "" : ": " + doubt)});
+                                             function.name, doubt.empty() ? "" : ": " + doubt),
+                        .measured = gives_plenty(settings) ? param.name : ""});
   }
   return readings;
 }
@@ -56,6 +66,12 @@ bool may_rest_on_guess(const Observation& observation) {
          kind != kinds::kChangedResult && !is_excess(kind);
 }
 
+// No length is enough for a function that is told to go further by one of its other arguments.
+bool outruns_guess(const Observation& observation, const Reading& reading) {
+  return observation.kind == kinds::kBufferOverflow && observation.memory == Memory::Argument &&
+         !reading.measured.empty() && observation.detail == reading.measured;
+}
+
 Value plainest(const Type& type) {
   if (type.kind == Kind::Pointer) return plainest(type.element());
   if (type.kind == Kind::Array) return Value::of_list({plainest(type.element())});
@@ -66,17 +82,31 @@ Value plainest(const Type& type) {
 
 // The same calls, for a model in which some parameters are of another form.
 Program translated(const Api& from, const Api& to, Program program) {
+  const auto no_experience = std::make_unique<Experience>();
+  Random random(0);
+  Generator generator(to, *no_experience, random);
+  const Theme theme{.shape = {2}, .dtype = find_dtype("float32"), .is_exact = true};
+  Draft new_inputs(to, variable_count(program));
   for (Call& call : program.calls) {
     const std::vector<Param>& before = from.functions[call.function].params;
     const std::vector<Param>& after = to.functions[call.function].params;
     for (size_t i = 0; i < std::min(before.size(), after.size()); ++i) {
+      const Type& type = after[i].type;
+      bool has_handle = false;
+      for_each_handle(type, [&](const Type& /*handle*/) { has_handle = true; });
       if (after[i].source != Source::Program) {
         call.args[i] = {};
-      } else if (before[i].source != Source::Program || before[i].type.kind != after[i].type.kind) {
-        call.args[i] = plainest(after[i].type);
+      } else if (before[i].source != Source::Program && has_handle) {
+        call.args[i] = generator.make_value(new_inputs, type, theme).value_or(Value());
+        call.results.clear();
+      } else if (before[i].source != Source::Program || before[i].type.kind != type.kind) {
+        call.args[i] = plainest(type);
       }
     }
   }
+  program.calls.insert(program.calls.begin(), new_inputs.calls().begin(), new_inputs.calls().end());
+  // The calls that this reading rules out may have nothing to do with the fault.
+  repair(to, program);
   return program;
 }
 
@@ -88,14 +118,13 @@ class Trial {
 
   bool clears(const Api& guessed, const Observation& observation) {
     const Api& api = target_.api();
-    Program program = translated(guessed, api, parse_program(guessed, observation.program));
+    const Program met = parse_program(guessed, observation.program);
     const auto is_callable = [&](const Call& call) {
       return api.functions[call.function].is_callable();
     };
     // Then no correct host would have made these calls.
-    if (!std::ranges::all_of(program.calls, is_callable)) return true;
-    // The calls that this reading rules out may have nothing to do with the fault.
-    repair(api, program);
+    if (!std::ranges::all_of(met.calls, is_callable)) return true;
+    const Program program = translated(guessed, api, met);
     if (program.calls.empty()) return true;
     const Execution execution = worker_.run_fresh(program, thorough_request());
     return !execution.fault && !execution.is_fatal;
@@ -140,7 +169,9 @@ void turn_guesses_into_questions(const Target& target, Limits limits,
     Trial trial(target, limits, reading);
     for (Observation* observation : resting) {
       // One that comes by luck could also go by luck.
-      if (!observation->is_steady() || !trial.clears(api, *observation)) continue;
+      if (!outruns_guess(*observation, reading) &&
+          (!observation->is_steady() || !trial.clears(api, *observation)))
+        continue;
       observation->status = Status::Question;
       observation->guess = reading.guess;
       observation->settling_rule = reading.rule;

@@ -47,6 +47,31 @@ const CField* FunctionReader::deleter() const {
   });
 }
 
+bool FunctionReader::is_runtime_dtype(const CField& field) const {
+  const Survey::Handle* product = survey.product_of(function);
+  return survey.has_runtime_dtypes && field.type.kind == CKind::Int && field.type.members.empty() &&
+         product != nullptr && product->is_tensor && shape() != nullptr &&
+         ends_with_word(field.name, "type,dtype,kind") && !has_word(field.name, "device,layout");
+}
+
+const CField* FunctionReader::dtype_for(const std::string& buffer) const {
+  const auto is_dtype = [&](const CField& f) {
+    const auto names_dtype = [](const auto& code) { return !dtype_named(code.name).empty(); };
+    if (f.type.kind != CKind::Int) return false;
+    if (!f.type.members.empty()) return std::ranges::all_of(f.type.members, names_dtype);
+    const std::vector<Macro> macros = macros_for(f);
+    return macros.empty() ? is_runtime_dtype(f) : std::ranges::all_of(macros, names_dtype);
+  };
+  const CField* own =
+      find_param([&](const CField& f) { return is_dtype(f) && f.name.starts_with(buffer); });
+  return own != nullptr ? own : find_param([&](const CField& f) {
+    return is_dtype(f) && find_param([&](const CField& other) {
+                            return other.type.points_to(CKind::Void) &&
+                                   f.name.starts_with(other.name);
+                          }) == nullptr;
+  });
+}
+
 // A sentence that names two parameters may be about either, so the name must be its subject.
 bool FunctionReader::may_be_null(const CField& field) const {
   return field.source.find("_opt_") != std::string::npos ||

@@ -33,7 +33,11 @@ struct FunctionReader {
   const CField* first_handle() const;
   const CField* shape() const;
   const CField* deleter() const;
+  // The integer that says how the elements of the untyped buffer of that name are stored.
+  const CField* dtype_for(const std::string& buffer) const;
 
+  // A plain integer that takes the runtime's own codes of element types.
+  bool is_runtime_dtype(const CField& field) const;
   bool may_be_null(const CField& field) const;
   // The macros that the comment gives as the values of an integer.
   std::vector<Macro> macros_for(const CField& field) const;

@@ -76,16 +76,21 @@ void read_ownership(FunctionReader& reader, const std::string& param, const Hand
     return reader.survey.handle_of(f.type) == &handle;
   }) != nullptr;
   const bool is_stated =
-      has_word(name, "new,create,copy,clone,make,open,load,ctor,alloc,allocate") ||
-      reader.comment.affirms(kCallerOwns) ||
+      has_word(name, kMakerWords) || reader.comment.affirms(kCallerOwns) ||
       reader.survey.file_comments.at(reader.function.file).affirms_of_all(kCallerOwns);
   const bool is_usual = handle.is_tensor && (source == nullptr || is_like_source) &&
                         !has_word(name, "get,default,current");
-  if (is_stated || is_usual) return;
+  // There would be nothing else to release.
+  const bool is_only_maker =
+      source == nullptr && !has_word(name, "default,current,global") &&
+      std::ranges::count(reader.survey.functions, &handle, [&](const Declaration* function) {
+        return reader.survey.product_of(*function);
+      }) == 1;
+  if (is_stated || is_usual || is_only_maker) return;
   reader
       .guess(param, {{"ownership", "unknown"}},
              "who owns it is not known, so it is neither used nor released")
-      .is_on_trial = true;
+      .on_trial = Reading();
 }
 
 }  // namespace
@@ -98,6 +103,8 @@ void read_received_handle(FunctionReader& reader, const std::string& param, cons
       (reader.comment.about(param).says("owned by") && !reader.comment.affirms(kCallerOwns))) {
     reader.guess(param, {{"as", "address"}},
                  "it is borrowed for a time that is not known, so it is not used");
+    // The comment may have been about something else.
+    if (has_word(reader.function.name, kMakerWords)) reader.set(param, {{"release", "unknown"}});
     return;
   }
   if (handle.releases.empty()) return read_resident(reader, param, handle);

@@ -77,8 +77,11 @@ class Inference {
       : target_(target),
         source_(target.declarations, options.implementation),
         survey_(source_.declarations()),
-        base_(options.uses_libtorch ? "libtorch" : "tensors") {
-    source_.revise(survey_, parse_profile(read_profile(base_)));
+        base_(options.symbols.find("\n_ZN3c10") != std::string::npos ? "libtorch" : "tensors") {
+    survey_.find_imports(target.declarations, options.symbols);
+    const Profile base = parse_profile(read_profile(base_));
+    survey_.has_runtime_dtypes = index_by_name(base.code_sets, "dtype") != kNone;
+    source_.revise(survey_, base);
     if (options.runs_trials) choose_releases();
     rules_ = all_rules();
     if (options.runs_trials) try_ownership();
@@ -119,15 +122,21 @@ class Inference {
   }
 
   void try_ownership() {
+    if (std::ranges::none_of(rules_,
+                             [](const InferredRule& rule) { return rule.on_trial.has_value(); }))
+      return;
     std::vector<InferredRule> bold = rules_;
-    if (std::erase_if(bold, [](const InferredRule& rule) { return rule.is_on_trial; }) == 0) return;
+    for (InferredRule& rule : bold) rule.settings = rule.on_trial.value_or(rule.settings);
     Trial trial = trial_with(bold);
     for (InferredRule& rule : rules_) {
-      if (!rule.is_on_trial) continue;
+      if (!rule.on_trial) continue;
       const Verdict verdict = trial.try_ownership(rule.function);
       if (verdict == Verdict::Confirmed) {
-        rule = {.function = rule.function, .param = rule.param, .certainty = Certainty::Tried};
-      } else if (verdict == Verdict::Untried &&
+        rule = {.function = rule.function,
+                .param = rule.param,
+                .settings = *rule.on_trial,
+                .certainty = Certainty::Tried};
+      } else if (verdict == Verdict::Untried && rule.on_trial->empty() &&
                  !has_word(rule.function, "get,find,lookup,default,current")) {
         // A search gets further than a trial does, and a crash is then only a question.
         rule.otherwise = {std::exchange(rule.settings, {})};

@@ -9,7 +9,7 @@
 namespace bindsan {
 
 struct InferenceOptions {
-  bool uses_libtorch = false;
+  std::string symbols;  // The library's, as dynamic_symbols() lists them.
   // Settles doubts about ownership by trying calls in a child process. Without it, nothing is
   // loaded.
   bool runs_trials = true;

@@ -15,7 +15,8 @@ using testing::HasSubstr;
 class Inferred {
  public:
   // `functions` come after a tensor type t and a model type m, with their makers and releases.
-  explicit Inferred(const std::string& functions, const std::string& top_comment = "") {
+  explicit Inferred(const std::string& functions, const std::string& top_comment = "",
+                    const std::string& symbols = "") {
     const fs::path path = folder_.path() / "b.h";
     write_file(path,
                top_comment +
@@ -25,7 +26,7 @@ class Inferred {
                    functions);
     Target target{.declarations = scan_headers({.headers = {path}}).declarations};
     for (Declaration& declaration : target.declarations) declaration.is_exported = true;
-    target.profile = infer_profile(target, {.runs_trials = false});
+    target.profile = infer_profile(target, {.symbols = symbols, .runs_trials = false});
     api_ = target.model();
   }
 
@@ -45,6 +46,16 @@ TEST(Cues, SplitsNamesOfAnyStyle) {
   EXPECT_EQ(dtype_named("KeelTypeUInt8"), "uint8");
   EXPECT_EQ(dtype_named("X_F64"), "float64");
   EXPECT_EQ(dtype_named("kComplexFloat"), "");
+}
+
+TEST(Inference, SizesUntypedDataByItsShapeAndTheRuntimesDtype) {
+  const Inferred inferred(
+      "b_tensor* f(void* vs, int64_t* dims, size_t ndims, size_t element_size, int type);", "",
+      "\n_ZN3c10 U");
+  const std::vector<Param>& params = inferred.f().params;
+  EXPECT_EQ(params[0].type.length.from, Length::From::Expression);
+  EXPECT_NE(params[3].source, Source::Program);
+  EXPECT_EQ(params[4].type.kind, Kind::Code);
 }
 
 TEST(Inference, PairsArraysWithTheirLengths) {

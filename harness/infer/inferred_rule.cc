@@ -12,7 +12,7 @@ void overrule(std::vector<InferredRule>& rules, InferredRule better) {
     if (rule.function != better.function || rule.param != better.param) continue;
     if (std::erase_if(rule.settings, is_settled) > 0) {
       rule.doubt.clear();
-      rule.is_on_trial = false;
+      rule.on_trial.reset();
     }
     std::erase_if(rule.otherwise,
                   [&](const Reading& other) { return std::ranges::any_of(other, is_settled); });

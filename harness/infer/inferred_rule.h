@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -32,8 +33,8 @@ struct InferredRule {
   std::string doubt;  // What is not known, and what follows from that.
   // Each is laid over `settings`. A crash that goes away under one of them is no finding.
   std::vector<Reading> otherwise;
-  // Set if this cautious rule is to be dropped when a trial shows no fault without it.
-  bool is_on_trial = false;
+  // Takes the place of these cautious settings if a trial shows no fault under it.
+  std::optional<Reading> on_trial;
 };
 
 // Adds a rule that has better evidence. Earlier rules for its parameter lose the keys that it sets,

@@ -149,17 +149,29 @@ ArrayLength length_of_matrix(const Fields& fields, const CField& array) {
 ArrayLength length_by_position(const Fields& fields, size_t index) {
   const CField& array = fields[index];
   // Several arrays in a row may share the count that follows them.
+  const auto is_in_row = [&](size_t other) {
+    return other < fields.size() && may_be_array(fields[other]) &&
+           ((is_plural(array.name) && is_plural(fields[other].name)) ||
+            (fields[other].type.spelling == array.type.spelling &&
+             !array.type.points_to(CKind::Char)));
+  };
   size_t next = index + 1;
-  while (next < fields.size() && is_plural(array.name) && may_be_array(fields[next]) &&
-         is_plural(fields[next].name))
-    ++next;
-  if (next < fields.size() && is_anonymous(fields[next])) return counted_by(fields[next], array);
+  while (is_in_row(next)) ++next;
+  // A header that names the one and not the other does not tie them together.
+  if (next < fields.size() &&
+      (is_anonymous(fields[next]) ||
+       (is_unnamed(fields, index) && is_unnamed(fields, next) && is_plain_integer(fields[next]) &&
+        !array.type.points_to(CKind::Char))))
+    return counted_by(fields[next], array,
+                      is_unnamed(fields, index) ? Certainty::Guessed : Certainty::Named);
   // One that comes before, unless it belongs to the array before that.
   const bool is_list = is_plural(array.name) || (array.type.points_to(CKind::Pointer) &&
                                                  array.type.pointee().points_to(CKind::Char));
-  if (index > 0 && is_anonymous(fields[index - 1]) && is_list &&
-      (index == 1 || !may_be_array(fields[index - 2])))
-    return counted_by(fields[index - 1], array);
+  size_t first = index;
+  while (first > 0 && fields[first - 1].type.spelling == array.type.spelling) --first;
+  if (first > 0 && is_anonymous(fields[first - 1]) && is_list &&
+      (first == 1 || !may_be_array(fields[first - 2])))
+    return counted_by(fields[first - 1], array);
   const auto rank = std::ranges::find_if(fields, [](const CField& f) {
     return is_count(f) && (has_word(f.name, "rank,ndim,ndims") ||
                            (has_word(f.name, "n,num") && has_word(f.name, "dims")));
@@ -177,6 +189,10 @@ Reading ArrayLength::settings() const {
   Reading reading{{"length", text}};
   if (in_bytes) reading["bytes"] = true;
   return reading;
+}
+
+bool is_unnamed(const Fields& fields, size_t index) {
+  return fields[index].name == fmt::format("arg{}", index);
 }
 
 bool is_count_name(const std::string& name) {
@@ -220,8 +236,15 @@ ArrayLength length_of_param(const Fields& fields, size_t index, const Prose& com
   // `out_len` is one count, and not an array that another count measures.
   const bool is_count_output = array.type.points_to(CKind::Int) && !array.type.pointee().is_const &&
                                is_count_name(array.name) &&
-                               !has_word(array.name, "lengths,lens,sizes,dims");
+                               !has_word(array.name, "lengths,lens,sizes,dims") &&
+                               !ends_with_word(array.name, "data,array");
   if (is_count_output) return length;
+  // Several counts may be named for `size_data`, and all of them for a size.
+  const std::string stem = array.name.substr(0, array.name.rfind('_'));
+  const CField& next = fields[std::min(index + 1, fields.size() - 1)];
+  if (is_count(next) && next.name.substr(0, next.name.rfind('_')) == stem &&
+      ends_with_word(next.name, "len,length,count"))
+    return counted_by(next, array);
   length = length_by_name(fields, array);
   if (length.text.empty()) length = length_in_comment(fields, array, comment);
   if (length.text.empty()) length = length_of_matrix(fields, array);
@@ -241,7 +264,15 @@ ArrayLength length_of_received(const std::vector<CField>& fields, size_t index) 
     if (count != nullptr) return {};
     count = &field;
   }
-  const ArrayLength length = count != nullptr ? counted_by(*count, {.type = type}) : ArrayLength();
+  // Among several arrays, a count is of the one beside it.
+  const auto is_received = [](const CField& f) {
+    return f.type.points_to(CKind::Pointer) && !f.type.pointee().is_const &&
+           !f.type.pointee().points_to(CKind::Record) && !f.type.pointee().points_to(CKind::Char);
+  };
+  if (count == nullptr ||
+      (std::ranges::count_if(fields, is_received) > 1 && std::abs(count - &array) != 1))
+    return {};
+  const ArrayLength length = counted_by(*count, {.type = type});
   return length.in_elements ? ArrayLength() : length;
 }
 

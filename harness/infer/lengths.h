@@ -28,6 +28,7 @@ ArrayLength length_of_received(const std::vector<CField>& fields, size_t index);
 
 // Whether it is an integer that counts something, such as `n_dims` or `ninputs`.
 bool is_count(const CField& field);
+bool is_unnamed(const std::vector<CField>& fields, size_t index);
 bool is_count_name(const std::string& name);
 bool counts_rows(const CField& field);
 bool counts_columns(const CField& field);

@@ -41,12 +41,15 @@ class PointerReader {
       constexpr int64_t kRoom = 16;
       return reader_.set(name_, {{"pointer", "value"}, {"values", std::vector{kRoom}}});
     }
+    if (is_untyped() && counts_shape()) length_ = {};
     if (length_.text.empty()) length_ = length_by_elimination();
     if (is_output()) return read_output();
     if (reader_.may_be_null(field_)) reader_.add(name_, {{"nullable", true}}, Certainty::Stated);
     const bool is_sized_text = length_.is_declared || follows_own_length() ||
                                (!length_.text.empty() && has_word(name_, "buf,buffer,bytes,data"));
     if (pointee_.kind == CKind::Char && !is_sized_text) return read_string(reader_, field_);
+    if (pointee_.kind == CKind::Char && follows_own_length() && name_.ends_with("_ptr"))
+      reader_.set(name_, {{"as", "text"}});
     if (pointee_.kind == CKind::Record) read_struct(reader_, pointee_);
     if (pointee_.kind == CKind::Record && length_.certainty == Certainty::Guessed) return;
     if (pointee_.kind == CKind::Pointer && !field_.type.points_to_array() &&
@@ -60,9 +63,17 @@ class PointerReader {
  private:
   bool is_untyped() const { return pointee_.kind == CKind::Void; }
 
+  bool counts_shape() const {
+    const CField* shape = reader_.shape();
+    return shape != nullptr && length_.certainty != Certainty::Stated &&
+           length_of_param(reader_.fields, shape - reader_.fields.data(), reader_.comment).text ==
+               length_.text;
+  }
+
   bool follows_own_length() const {
     return !length_.text.empty() && reader_.fields[index_ + 1].name == length_.text &&
-           has_word(length_.text, "len,length,size") && !has_word(length_.text, "max,buf,buffer");
+           has_word(length_.text, "len,length,size,sz") &&
+           !has_word(length_.text, "max,buf,buffer");
   }
 
   bool is_callback_context() const {
@@ -114,7 +125,7 @@ class PointerReader {
     return {};
   }
 
-  bool is_unnamed() const { return name_ == fmt::format("arg{}", index_); }
+  bool is_unnamed() const { return bindsan::is_unnamed(reader_.fields, index_); }
 
   bool is_marked_output() const {
     return is_annotated(field_, "_Out") || reader_.comment.marks_as_output(name_);
@@ -132,7 +143,9 @@ class PointerReader {
                            has_word(reader_.function.name, "get,read,error");
     if (is_string_list(field_.type) && pointee_.pointee().is_const && !length_.text.empty())
       return is_getter;
-    if (has_word(name_, kOutputWords)) return true;
+    // An `output_size` is an input.
+    if (has_word(name_, kOutputWords))
+      return length_.text.empty() || !has_word(name_, "size,padding");
     if (length_.text.empty()) {
       return pointee_.kind != CKind::Char && pointee_.kind != CKind::Record &&
              (!is_untyped() || is_getter);
@@ -140,7 +153,8 @@ class PointerReader {
     if (reader_.deleter() != nullptr) return false;
     if (about_.says("writes,room for,receives,fills,filled,returned in,be "
                     "allocated,pre-allocated,preallocated") ||
-        is_unnamed() || has_word(length_.text, "max,cap,capacity"))
+        (is_unnamed() && survey_.handle_of(result_of(reader_.function)) == nullptr) ||
+        has_word(length_.text, "max,cap,capacity"))
       return true;
     // Taking numbers that are only written for an input does no harm.
     return pointee_.kind != CKind::Pointer ? is_getter : has_word(reader_.function.name, "get");
@@ -164,7 +178,9 @@ class PointerReader {
     const bool is_filled =
         !length_.text.empty() || is_unnamed() || (is_plain && is_list) || is_list_of_pointers;
     if (!length_.text.empty()) {
-      reader_.set(name_, {{"pointer", "fill"}});
+      InferredRule& rule = reader_.add(name_, {{"pointer", "fill"}});
+      // If it reads them, it finds null.
+      if (is_handle && !is_marked_output()) rule.otherwise = {{{"pointer", "array"}}};
       add_length();
     } else if (is_filled) {
       read_unsized_output();
@@ -233,27 +249,17 @@ class PointerReader {
       rule.otherwise = {{{"pointer", "fill"}, {"length", kPlenty}}};
   }
 
-  // The integer that says how the elements of this untyped buffer are stored, or null.
-  const CField* dtype() const {
-    const auto is_dtype = [&](const CField& f) {
-      const auto names_dtype = [](const auto& code) { return !dtype_named(code.name).empty(); };
-      if (f.type.kind != CKind::Int) return false;
-      if (!f.type.members.empty()) return std::ranges::all_of(f.type.members, names_dtype);
-      const std::vector<Macro> macros = reader_.macros_for(f);
-      return !macros.empty() && std::ranges::all_of(macros, names_dtype);
-    };
-    if (!is_untyped()) return nullptr;
-    const CField* own = reader_.find_param(
-        [&](const CField& f) { return is_dtype(f) && f.name.starts_with(name_); });
-    return own != nullptr ? own : reader_.find_param([&](const CField& f) {
-      return is_dtype(f) && reader_.find_param([&](const CField& other) {
-        return other.type.points_to(CKind::Void) && f.name.starts_with(other.name);
-      }) == nullptr;
-    });
-  }
+  const CField* dtype() const { return is_untyped() ? reader_.dtype_for(name_) : nullptr; }
 
   void add_length() {
     ArrayLength length = length_;
+    // Beside a type, a size may well count elements.
+    const bool has_type = reader_.find_param([](const CField& f) {
+      return f.type.kind == CKind::Int && ends_with_word(f.name, "type,dtype");
+    }) != nullptr;
+    if (is_untyped() && has_type && dtype() == nullptr && !length.in_bytes &&
+        length.certainty != Certainty::Stated)
+      length.in_elements = true;
     // Room for the widest dtype, if the real one is not known.
     if (is_untyped() && length.in_elements && dtype() == nullptr)
       length.text += fmt::format(" * {}", kWidestElement);
@@ -283,11 +289,16 @@ class PointerReader {
   bool find_unstated_length() {
     const CField* shape = reader_.shape();
     const bool is_data = has_word(name_, "data,values,buffer,blob");
-    if (shape != nullptr && is_data) {
-      if (reader_.find_param(
-              [](const CField& f) { return has_word(f.name, "stride,strides,offset"); }) != nullptr)
+    if (shape != nullptr && (is_data || dtype() != nullptr)) {
+      const CField* strides =
+          reader_.find_param([](const CField& f) { return has_word(f.name, "stride,strides"); });
+      if ((strides != nullptr && !strides->type.points_to(CKind::Int)) ||
+          reader_.find_param([](const CField& f) { return has_word(f.name, "offset"); }) != nullptr)
         return false;
-      length_ = {.text = fmt::format("product({})", shape->name), .in_elements = true};
+      length_ = {.text = strides == nullptr
+                             ? fmt::format("product({})", shape->name)
+                             : fmt::format("span({}, {})", shape->name, strides->name),
+                 .in_elements = true};
     } else if (pointee_.is_const && ((is_untyped() && is_data) ||
                                      (pointee_.kind == CKind::Float && about_.says("array")))) {
       length_ = {.text = fmt::format("{0} * {0}", kRootOfPlenty),
@@ -367,34 +378,6 @@ void read_pointer(FunctionReader& reader, size_t index) { PointerReader(reader, 
 
 void read_data_lifetime(FunctionReader& reader, size_t index) {
   PointerReader(reader, index).read_data_lifetime();
-}
-
-void read_received(FunctionReader& reader, const std::string& param, const CType& type,
-                   const ArrayLength& length, bool is_item) {
-  const Survey& survey = reader.survey;
-  if (survey.handle_of(type) != nullptr) return read_received_handle(reader, param, type);
-  const bool is_array =
-      type.kind == CKind::Pointer && !length.text.empty() && !type.points_to(CKind::Char);
-  const CType& item = is_array ? type.pointee() : type;
-  if (survey.handle_of(item) != nullptr) reader.set(param, {{"as", "address"}});
-  for (const CField& field : item.kind == CKind::Record ? item.members : std::vector<CField>()) {
-    if (field.type.kind == CKind::Pointer) {
-      reader.set(item.names.front() + "." + field.name,
-                 {{"as", "address"}, {"release", "unknown"}});
-    }
-  }
-  if (type.kind != CKind::Pointer) return;
-  if (is_array) reader.set(param, length.settings());
-  const std::string release = survey.string_release(reader.comment, type);
-  const bool is_text = type.points_to(CKind::Char);
-  if (release == "none" || (!is_text && release.empty() && type.pointee().is_const)) return;
-  const char* key = is_item ? "release_items" : "release";
-  if (!release.empty() && (is_text || reader.comment.names(release))) {
-    reader.add(param, {{key, release}}, Certainty::Stated);
-  } else {
-    reader.guess(param, {{key, "unknown"}},
-                 "who frees it is not stated, so it is not freed, and no leak is reported");
-  }
 }
 
 }  // namespace bindsan

@@ -200,6 +200,8 @@ std::string write_profile(const Survey& survey, const std::vector<InferredRule>&
       base);
   if (!survey.setup.empty())
     text += fmt::format("# Called once, before anything else.\nsetup = {}\n", survey.setup);
+  if (!survey.imports.empty())
+    text += fmt::format("# The real host defines these.\nimports = {}\n", survey.imports);
   text += "\nrules = [\n" + write_error_rule(survey.errors) + write_rules(rules) + "]\n" +
           write_errors(survey.errors) + write_table(survey.table);
   for (const Survey::Handle& handle : survey.handles) text += write_handle(handle);

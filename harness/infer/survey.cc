@@ -88,6 +88,15 @@ Survey::Survey(const std::vector<Declaration>& declarations) {
   find_handles();
 }
 
+void Survey::find_imports(const std::vector<Declaration>& declarations, std::string_view symbols) {
+  const std::string lines = "\n" + std::string(symbols);
+  for (const Declaration& declaration : declarations) {
+    if (declaration.in_named_header && !declaration.is_exported &&
+        lines.find("\n" + declaration.name + " U") != std::string::npos)
+      imports.push_back(declaration.name);
+  }
+}
+
 // A table holds more functions than the library exports.
 void Survey::find_table(const std::vector<Declaration>& declarations) {
   auto most = std::ranges::count_if(declarations, &Declaration::is_exported);
@@ -241,6 +250,18 @@ void Survey::find_handle_functions(Handle& handle) const {
     if (const Handle* product = product_of(*function))
       consider_maker(handle, function->name, *product);
   }
+  // Where results come first, as in memcpy.
+  const auto copies_to_first = [&](const Declaration* function) {
+    const std::vector<const CField*> inputs = inputs_of(*function);
+    return inputs.size() == 2 && inputs[0]->type.kind == CKind::Pointer &&
+           handle_of(inputs[0]->type) == nullptr &&
+           handle_of(inputs[0]->type.pointee()) == &handle &&
+           handle_of(inputs[1]->type) == &handle && ends_with_word(function->name, "clone,copy") &&
+           (words_of(function->name).size() == 2 || has_word(function->name, "tensor,deep,alias"));
+  };
+  const auto copier = std::ranges::find_if(functions, copies_to_first);
+  if (handle.is_tensor && handle.read.empty() && copier != functions.end())
+    handle.read = (*copier)->name;
 }
 
 const Survey::Handle* Survey::handle_of(const CType& type) const {

@@ -52,6 +52,9 @@ struct Survey {
 
   explicit Survey(const std::vector<Declaration>& declarations);
 
+  // The functions that a header declares, and that the library needs from its host.
+  void find_imports(const std::vector<Declaration>& declarations, std::string_view symbols);
+
   // Null if the type is no handle.
   const Handle* handle_of(const CType& type) const;
   bool is_error(const CField& field) const;
@@ -67,11 +70,13 @@ struct Survey {
   std::vector<const Declaration*> functions;  // The exported ones, and those of the table.
   Table table;
   std::vector<Macro> macros;
-  bool can_abort = false;  // It has a function that asserts or aborts.
+  bool has_runtime_dtypes = false;  // The profile that it extends has the codes "dtype".
+  bool can_abort = false;           // It has a function that asserts or aborts.
   std::vector<Handle> handles;
   Errors errors;
   std::vector<std::string> string_releases;
   std::vector<std::string> setup;
+  std::vector<std::string> imports;
   std::map<std::string, Prose> file_comments;
 
  private:
@@ -95,6 +100,8 @@ inline size_t arity(const Declaration& function) { return function.signature.mem
 
 // Whether its name suggests that it holds a status.
 bool is_named_like_error(const CType& type);
+
+constexpr std::string_view kMakerWords = "new,create,copy,clone,make,open,load,ctor,alloc,allocate";
 
 constexpr std::string_view kFinishWords = "finish,build,finalize,commit";
 

@@ -49,6 +49,11 @@ bool is_index(const CField& field) {
          (is_coordinate || ends_with_word(field.name, "index,idx"));
 }
 
+bool is_item_size(const CField& field) {
+  return field.name == "itemsize" ||
+         (has_word(field.name, "element,elem,elt,item") && has_word(field.name, "size,bytes"));
+}
+
 void read_pointer_field(FunctionReader& reader, const std::string& path,
                         const std::vector<CField>& fields, size_t index) {
   const CType& type = fields[index].type;
@@ -76,6 +81,11 @@ void read_integer(FunctionReader& reader, const std::string& path, const CField&
   if (!field.type.members.empty()) return read_element_type(reader, path, field.type);
   if (const std::vector<Macro> macros = reader.macros_for(field); !macros.empty()) {
     reader.add(path, as_codes(macros), Certainty::Stated);
+  } else if (reader.is_runtime_dtype(field)) {
+    reader.set(path, {{"codes", "dtype"}});
+  } else if (const CField* dtype = reader.dtype_for(name);
+             dtype != nullptr && is_item_size(field)) {
+    reader.set(path, {{"fixed", fmt::format("itemsize({})", dtype->name)}});
   } else if (field.type.kind == CKind::Bool) {
     if (has_word(name, "no,skip,defer,lazy") && has_word(name, "alloc,allocate,allocation")) {
       reader.guess(path, {{"values", Integers{0}}},
@@ -90,11 +100,17 @@ void read_integer(FunctionReader& reader, const std::string& path, const CField&
   } else if (counts_rows(field)) {
     // Learners split no fewer than a few dozen rows.
     reader.set(path, {{"role", "element_count"}, {"hints", Integers{2, 64, 64}}});
+  } else if (is_count(field) && has_word(name, "element,elements") &&
+             reader.dtype_for(name) != nullptr) {
+    reader.set(path, {{"role", "element_count"}});
   } else if (counts_columns(field)) {
     reader.set(path, {{"hints", Integers{3}}});
   } else if (product != nullptr && product->is_tensor && reader.shape() != nullptr &&
              (name == "len" || has_word(name, "nbytes,bytes"))) {
     reader.set(path, {{"role", "byte_count"}});
+  } else if (ends_with_word(name, "type,dtype,kind,mode,layout,format")) {
+    reader.guess(path, {}, "the host may have an enum for it").otherwise = {
+        {{"min", 0}, {"max", 2}}};
   }
 }
 
@@ -103,7 +119,9 @@ void read_string(FunctionReader& reader, const CField& field) {
     return reader.set(field.name, {{"as", "file"}});
   const Prose entry = reader.comment.entry_for(field.name);
   std::vector<std::string> hints = entry.words_after("can be ,one of ");
-  if (entry.says("null")) hints.clear();
+  // "Can be a string" starts no list of choices.
+  if (entry.says("null,can be a ,can be an ,can be used,can be empty")) hints.clear();
+  if (entry.says("json") || has_word(field.name, "json")) hints = {"{}"};
   if (hints.empty()) hints = quoted_words(reader.function.comment);
   if (!hints.empty()) reader.add(field.name, {{"hints", hints}}, Certainty::Stated);
 }

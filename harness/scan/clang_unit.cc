@@ -22,6 +22,9 @@ ClangUnit::ClangUnit(const fs::path& file, SourceLanguage language,
       toolchain / "bin" / (language == SourceLanguage::Cxx ? "clang++" : "clang"),
       language == SourceLanguage::Cxx ? "-xc++" : "-xc",
       language == SourceLanguage::Cxx ? "-std=c++20" : "-std=gnu17", "-w"};
+  // In code that is older than C++20, a line may start with a type named `module`.
+  if (language == SourceLanguage::Cxx)
+    arguments.insert(arguments.end(), {"-Xclang", "-fno-cxx-modules"});
   arguments.insert(arguments.end(), flags.begin(), flags.end());
   arguments.push_back("-isystem" + (toolchain / "include/torch/csrc/api/include").string());
   std::vector<const char*> pointers(arguments.size());

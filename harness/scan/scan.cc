@@ -136,7 +136,7 @@ Target scan_target(TargetOptions options) {
   target.needs_thread_sanitizer = symbols.find("__tsan_init U") != std::string::npos;
   if (target.profile.empty()) {
     target.profile =
-        infer_profile(target, {.uses_libtorch = symbols.find("\n_ZN3c10") != std::string::npos,
+        infer_profile(target, {.symbols = symbols,
                                .runs_trials = options.may_call,
                                .implementation = read_implementation(options, target)});
   }

@@ -56,7 +56,7 @@ class Diagnoser {
         .is_in_result = !fault_.stacks.empty() &&
                         std::ranges::any_of(fault_.stacks.front().frames, is_reading_results),
         .is_in_background = fault_.is_in_background};
-    result.is_benign = is_gap_in_stand_in(result) ||
+    result.is_benign = is_gap_in_stand_in(result) || calls_missing_host() ||
                        (is_leak(fault_.kind) && result.blame == Blame::Runtime && may_be_cycle());
     if (const std::optional<Frame> frame = frame_to_show()) {
       result.file = frame->file;
@@ -99,6 +99,12 @@ class Diagnoser {
     return observation.blame == Blame::Runtime && fault_.memory != Memory::Argument &&
            fault_.kind != kinds::kUninitialisedRead &&
            std::ranges::any_of(fault_.stacks.front().frames, is_in_plugin);
+  }
+
+  // The loader ends a process that calls a function which only the real host defines.
+  bool calls_missing_host() const {
+    return api_.has_imports && fault_.kind == kinds::kExit &&
+           fault_.report.find("symbol lookup error") != std::string::npos;
   }
 
   bool may_be_cycle() const {

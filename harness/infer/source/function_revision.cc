@@ -35,7 +35,7 @@ void revise_integer(Revision& revision, const Slot& slot) {
                                                     : revision.source.codes_of(facts.enum_type);
   if (!codes.empty()) {
     if (revision.is_stated(path, "codes")) return;
-    revision.forget(path, {"values", "hints"});
+    revision.forget(path, {"values", "hints", "min", "max"});
     return revision.settle(path, {{"codes", codes}});
   }
   const bool picks_device = std::ranges::any_of(facts.uses, [](const CalleeUse& use) {

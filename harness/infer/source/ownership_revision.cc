@@ -41,8 +41,7 @@ void avoid_rings(Revision& revision, const Slot& slot, const Survey::Handle& han
 
 // "new" or "clone" promises an object of the caller's own, and a comment may.
 bool may_promise_ownership(const Declaration& function) {
-  return !function.comment.empty() ||
-         has_word(function.name, "new,create,copy,clone,make,open,load,ctor,alloc,allocate");
+  return !function.comment.empty() || has_word(function.name, kMakerWords);
 }
 
 void revise_received_handle(Revision& revision, const std::string& param,
@@ -104,7 +103,9 @@ void revise_received(Revision& revision, const std::string& param, const CType& 
   if (const Survey::Handle* handle = revision.reader.survey.handle_of(type)) {
     return revise_received_handle(revision, param, *handle, provenance);
   }
-  if (type.kind != CKind::Pointer) return;
+  // To free an array of handles is not enough.
+  if (type.kind != CKind::Pointer || revision.reader.survey.handle_of(type.pointee()) != nullptr)
+    return;
   const bool is_object = type.points_to(CKind::Void) && provenance.is_only({Origin::New}) &&
                          !provenance.classes.empty();
   if (const std::string handle =

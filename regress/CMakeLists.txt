@@ -89,7 +89,8 @@ bindsan_test(blind-tests SOURCES blind_test.cc USES bindsan_campaign bindsan_var
 bindsan_test(command-line-tests
   SOURCES bad_input_test.cc base_test.cc baseline_test.cc benchmarks_test.cc command_line_test.cc
           confinement_test.cc continuous_use_test.cc device_test.cc hidden_change_test.cc
-          inferred_conventions_test.cc interruption_test.cc state_test.cc unruly_target_test.cc
+          inferred_conventions_test.cc inferred_doubts_test.cc interruption_test.cc
+          state_test.cc unruly_target_test.cc
           verdict_test.cc
   USES bindsan_variants)
 target_compile_definitions(command-line-tests PRIVATE BINDSAN_BIN_FOLDER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")

@@ -1,5 +1,5 @@
 // Correct libraries with the conventions that real ones have, fuzzed with no profile.
-#include "regress/command_line.h"
+#include "regress/inferred_conventions.h"
 
 namespace bindsan {
 namespace {
@@ -7,44 +7,6 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
-
-class InferredConventions : public CommandLine {
- protected:
-  Arguments build(const std::string& declarations, const std::string& definitions) const {
-    const std::string header =
-        "#include <stddef.h>\n#include <stdint.h>\nextern \"C\" {\n" + declarations + "\n}\n";
-    return built_target(header,
-                        "#include <cstdlib>\n#include <cstring>\n#include <list>\n" + header +
-                            "extern \"C\" {\n" + definitions + "\n}\n",
-                        kFuzzingFlags);
-  }
-
-  CommandResult fuzz_alone(const Arguments& target) const {
-    return fuzz(target + Arguments{"--jobs", "1"}, "2000");
-  }
-
-  // `counts` is as the summary has them.
-  void expect_clean(const Arguments& target, const std::string& counts) const {
-    const CommandResult result = fuzz_alone(target);
-    EXPECT_EQ(result.exit_code, 0) << result.output << result.errors;
-    EXPECT_THAT(findings(), IsEmpty());
-    EXPECT_THAT(report()["questions"], IsEmpty());
-    EXPECT_THAT(result.output, HasSubstr(counts));
-  }
-
-  // The library has one bug, which the reproducer must show by itself.
-  void expect_reproducer(const Arguments& target, const std::string& finding) const {
-    fuzz_alone(target);
-    ASSERT_THAT(findings(), ElementsAre(finding));
-    const fs::path source = out / report()["findings"][0].value("reproducer", "");
-    const fs::path program = folder.path() / "reproducer";
-    const CommandResult built = run_command(
-        {toolchain_folder() / "bin/clang++", "-std=c++20", "-Wall", "-Werror", "-fsanitize=address",
-         "-I", folder.path(), source, folder.path() / "libmine.so", "-o", program});
-    ASSERT_EQ(built.exit_code, 0) << built.errors << read_file(source);
-    EXPECT_THAT(run_command({program}).errors, HasSubstr("AddressSanitizer"));
-  }
-};
 
 TEST_F(InferredConventions, TextBufferListOfStringsAndPointerToArray) {
   expect_clean(build(R"(
@@ -230,28 +192,6 @@ TEST_F(InferredConventions, FunctionTable) {
                "4 of 4 functions called, 4 succeeded");
 }
 
-TEST_F(InferredConventions, IndexThatCannotBeRefusedIsAQuestion) {
-  const CommandResult result = fuzz_alone(build(R"(
-      struct row;
-      void row_abort(const char* why);
-      row* row_new();
-      void row_free(row* r);
-      char row_get(row* r, int i);)",
-                                                R"(
-      void row_abort(const char*) { abort(); }
-      row* row_new() { return static_cast<row*>(calloc(2, 1)); }
-      void row_free(row* r) { free(r); }
-      char row_get(row* r, int i) { return ((char*)r)[i]; })"));
-  EXPECT_THAT(findings(), IsEmpty());
-  EXPECT_THAT(result.output, HasSubstr("the caller must keep 'i' in range"));
-}
-
-constexpr const char* kCell = "struct cell; cell* cell_new(); void cell_free(cell* c);";
-const std::string kCellCode = R"(
-    struct cell { int value; };
-    cell* cell_new() { return static_cast<cell*>(calloc(1, sizeof(cell))); }
-    void cell_free(cell* c) { free(c); })";
-
 TEST_F(InferredConventions, ArraysThatShareACountOrAreNamedForASize) {
   expect_clean(build(R"(
       float step(float* grad, float* hess, size_t len);
@@ -266,52 +206,12 @@ TEST_F(InferredConventions, ArraysThatShareACountOrAreNamedForASize) {
                "4 of 4 functions called, 4 succeeded");
 }
 
-TEST_F(InferredConventions, ReturnedHandlesAreTakenOnlyIfATrialFindsTheirEnd) {
-  const Arguments target = build(
-      std::string(kCell) + "cell** cell_split(cell* c); cell** cell_pair(cell* c);", kCellCode + R"(
-      static cell** two(size_t room) {
-        auto** all = static_cast<cell**>(calloc(room, sizeof(cell*)));
-        return all[0] = cell_new(), all[1] = cell_new(), all;
-      }
-      cell** cell_split(cell*) { return two(3); }
-      cell** cell_pair(cell*) { return two(2); })");
-  expect_clean(target, "4 of 4 functions called, 4 succeeded");
-  const fs::path profile = folder.path() / "inferred.toml";
-  bindsan(Arguments{"scan", "--write-profile", profile} + target);
-  EXPECT_THAT(read_file(profile),
-              HasSubstr(R"("cell_split", param = "return", length = "terminator")"));
-  EXPECT_THAT(read_file(profile), HasSubstr(R"("cell_pair", param = "return", as = "address")"));
-}
-
 TEST_F(InferredConventions, FunctionThatOnlyTheHostDefinesIsNoFinding) {
   expect_clean(
       build("typedef int module;\nmodule host_read(); int add(int a); int pull(bool really);",
             "int add(int a) { return a / 2; } int pull(bool really) { return really ? host_read() "
             ": 0; }"),
       "2 of 2 functions called, 2 succeeded");
-}
-
-TEST_F(InferredConventions, OutputsThatAreReadAreAQuestion) {
-  const CommandResult result = fuzz_alone(
-      build(std::string(kCell) + "int mark(cell** outputs, int noutputs);",
-            kCellCode + "int mark(cell** all, int n) { return n > 0 ? all[0]->value : 0; }"));
-  EXPECT_THAT(findings(), IsEmpty());
-  EXPECT_THAT(result.output, HasSubstr(R"(param = "outputs", pointer = "array")"));
-}
-
-TEST_F(InferredConventions, CrashBesideOutputsThatAreOnlyWrittenIsAFinding) {
-  fuzz_alone(build(
-      std::string(kCell) + "int mark(cell** outputs, int noutputs, bool twice);",
-      kCellCode + "int mark(cell**, int, bool twice) { return twice ? *(volatile int*)0 : 0; }"));
-  EXPECT_THAT(findings(), ElementsAre("null-dereference mark"));
-}
-
-TEST_F(InferredConventions, OverrunOfAGuessedLengthIsAQuestionHoweverFarItGoes) {
-  const CommandResult result = fuzz_alone(
-      build("void wipe(int* values, int up_to, bool all);",
-            "void wipe(int* v, int, bool all) { for (volatile int* p = v; all;) *p++ = 0; }"));
-  EXPECT_THAT(findings(), IsEmpty());
-  EXPECT_THAT(result.output, HasSubstr("the rule for 'values' of wipe is a guess"));
 }
 
 TEST_F(InferredConventions, ObjectIsRunAfterItsDataIsSetByName) {
@@ -344,6 +244,39 @@ TEST_F(InferredConventions, ObjectIsRunAfterItsDataIsSetByName) {
            Arguments{"--jobs", "1"},
        "30000");
   EXPECT_THAT(findings(), ElementsAre("null-dereference learner_predict"));
+}
+
+TEST_F(InferredConventions, ResultComesFirstAndAConstantHandleHasItsOwnTypedef) {
+  expect_clean(build(R"(
+      typedef struct desc* desc_t;
+      typedef const struct desc* const_desc_t;
+      typedef int64_t dims_t[4];
+      void desc_create(desc_t* desc, int ndims, const dims_t dims);
+      void desc_destroy(desc_t desc);
+      int64_t desc_last(const_desc_t desc);)",
+                     R"(
+      struct desc { int64_t last; };
+      void desc_create(desc_t* d, int n, const dims_t dims) {
+        *d = static_cast<desc*>(malloc(sizeof(desc)));
+        (*d)->last = n != 0 ? dims[n - 1] : 0;
+      }
+      void desc_destroy(desc_t d) { free(d); }
+      int64_t desc_last(const_desc_t d) { return d->last; })"),
+               "3 of 3 functions called, 3 succeeded");
+}
+
+TEST_F(InferredConventions, InitTakesNullAndAKernelTakesDataOfNoStatedLength) {
+  expect_clean(build(R"(
+      struct allocator { void* (*allocate)(size_t); };
+      typedef struct pool* pool_t;
+      /** @param with If this argument is NULL, malloc is used. */
+      void nn_initialize(const allocator* with);
+      void nn_negate(const float* input, float* output, pool_t threadpool);)",
+                     R"(
+      static float* sign;
+      void nn_initialize(const allocator*) { static float minus = -1; sign = &minus; }
+      void nn_negate(const float* in, float* out, pool_t) { for (int i = 0; i < 9; ++i) out[i] = *sign * in[i]; })"),
+               "1 succeeded");
 }
 
 TEST_F(InferredConventions, ScanNamesWhatHoldsBackTheMostFunctions) {

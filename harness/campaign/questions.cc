@@ -68,8 +68,11 @@ bool may_rest_on_guess(const Observation& observation) {
 
 // No length is enough for a function that is told to go further by one of its other arguments.
 bool outruns_guess(const Observation& observation, const Reading& reading) {
+  if (reading.measured.empty()) return false;
+  // An extreme stride jumps the guard.
+  if (observation.kind == kinds::kInvalidAccess) return observation.is_farfetched;
   return observation.kind == kinds::kBufferOverflow && observation.memory == Memory::Argument &&
-         !reading.measured.empty() && observation.detail == reading.measured;
+         observation.detail == reading.measured;
 }
 
 Value plainest(const Type& type) {

@@ -49,10 +49,6 @@ struct FunctionReader {
   std::vector<InferredRule> rules;
 };
 
-constexpr std::string_view kMayBeNull =
-    "may be null,can be null,or null,optional,nullable,may be 0,null means,nullptr means,if "
-    "null,if not null,= null";
-
 // Whether it has a SAL annotation that starts so, such as "_Out".
 bool is_annotated(const CField& field, std::string_view start);
 

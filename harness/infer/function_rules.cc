@@ -106,6 +106,10 @@ void read_setup(FunctionReader& reader) {
   const auto version = std::ranges::find_if(
       reader.survey.macros, [](const Macro& macro) { return macro.name.ends_with("API_VERSION"); });
   for (const CField& field : reader.params()) {
+    if (field.type.kind == CKind::Pointer) {
+      reader.add(field.name, {{"fixed", "null"}}, Certainty::Stated);
+      continue;
+    }
     int64_t value = is_count(field) || has_word(field.name, "threads") ? 1 : 0;
     if (!field.type.members.empty()) value = std::max<int64_t>(field.type.members.front().value, 0);
     if (has_word(field.name, "version") && version != reader.survey.macros.end())

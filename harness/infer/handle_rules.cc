@@ -122,9 +122,10 @@ void read_received_handle(FunctionReader& reader, const std::string& param, cons
 
 void read_handle_param(FunctionReader& reader, const CField& field) {
   if (reader.may_be_null(field)) reader.add(field.name, {{"nullable", true}}, Certainty::Stated);
-  if (lacks_maker(reader.survey, field) && field.type.pointee().is_const &&
-      has_word(field.name, "opts,options")) {
-    reader.guess(field.name, {{"nullable", true}}, "nothing makes these options, so null is passed")
+  if (lacks_maker(reader.survey, field) &&
+      (has_word(field.name, "pool,threadpool") ||
+       (field.type.pointee().is_const && has_word(field.name, "opts,options")))) {
+    reader.guess(field.name, {{"nullable", true}}, "nothing makes one, so null is passed")
         .otherwise = {{{"nullable", false}}};
   }
   if (is_consumed(reader, field)) {

@@ -157,8 +157,15 @@ ArrayLength length_by_position(const Fields& fields, size_t index) {
   };
   size_t next = index + 1;
   while (is_in_row(next)) ++next;
+  const auto is_counted_by_next = [&](const CField& later) {
+    return later.type.kind == CKind::Pointer && kinship(fields[next], later) > 0;
+  };
+  const bool is_of_later =
+      next < fields.size() &&
+      std::any_of(fields.begin() + next + 1, fields.end(), is_counted_by_next) &&
+      !array.type.points_to(CKind::Int);
   // A header that names the one and not the other does not tie them together.
-  if (next < fields.size() &&
+  if (next < fields.size() && !is_of_later &&
       (is_anonymous(fields[next]) ||
        (is_unnamed(fields, index) && is_unnamed(fields, next) && is_plain_integer(fields[next]) &&
         !array.type.points_to(CKind::Char))))
@@ -249,6 +256,14 @@ ArrayLength length_of_param(const Fields& fields, size_t index, const Prose& com
   if (length.text.empty()) length = length_in_comment(fields, array, comment);
   if (length.text.empty()) length = length_of_matrix(fields, array);
   return length.text.empty() ? length_by_position(fields, index) : length;
+}
+
+int64_t room_for(const Fields& fields, const CField& count) {
+  const auto array = std::ranges::find_if(fields, [&](const CField& f) {
+    return f.type.kind == CKind::Pointer && kinship(count, f) > 0 &&
+           f.type.members.front().value > 0;
+  });
+  return array == fields.end() ? 0 : array->type.members.front().value;
 }
 
 ArrayLength length_of_received(const std::vector<CField>& fields, size_t index) {

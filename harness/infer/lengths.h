@@ -26,9 +26,13 @@ ArrayLength length_of_param(const std::vector<CField>& fields, size_t index, con
 // Of an array that the function returns, or points an out-parameter to.
 ArrayLength length_of_received(const std::vector<CField>& fields, size_t index);
 
+// The declared length of the array that `count` is named for, or zero.
+int64_t room_for(const std::vector<CField>& fields, const CField& count);
+
+bool is_unnamed(const std::vector<CField>& fields, size_t index);
+
 // Whether it is an integer that counts something, such as `n_dims` or `ninputs`.
 bool is_count(const CField& field);
-bool is_unnamed(const std::vector<CField>& fields, size_t index);
 bool is_count_name(const std::string& name);
 bool counts_rows(const CField& field);
 bool counts_columns(const CField& field);

@@ -23,6 +23,17 @@ bool is_string_list(const CType& type) {
   return type.points_to(CKind::Pointer) && type.pointee().points_to(CKind::Char);
 }
 
+// Any values will do for it, which is not so for sizes or indices.
+bool holds_raw_input(const CField& field) {
+  if (field.type.kind != CKind::Pointer || !field.type.pointee().is_const) return false;
+  const CType& item = field.type.pointee();
+  return item.kind == CKind::Float ||
+         (item.kind == CKind::Int && item.size == 1 && !has_word(field.name, "blob,serialized")) ||
+         (item.kind == CKind::Void &&
+          has_word(field.name,
+                   "data,values,buffer,blob,input,input1,input2,src,kernel,weights,bias"));
+}
+
 class PointerReader {
  public:
   PointerReader(FunctionReader& reader, size_t index)
@@ -170,7 +181,9 @@ class PointerReader {
         is_count_name(name_) && pointee_.kind == CKind::Int
             ? about_.says("an array with,an array of") || has_word(name_, "dims,lengths,sizes")
             : is_untyped() || pointee_.kind == CKind::Char || is_plural(name_) ||
-                  about_.says("array,allocate");
+                  about_.says("array,allocate") ||
+                  (pointee_.kind != CKind::Pointer && has_word(name_, "output,dst") &&
+                   reader_.find_param(holds_raw_input) != nullptr);
     const bool is_indexed = about_.says(lower_case(name_) + "[i]");
     const ArrayLength inner =
         is_handle || is_indexed ? ArrayLength() : length_of_received(reader_.fields, index_);
@@ -299,8 +312,7 @@ class PointerReader {
                              ? fmt::format("product({})", shape->name)
                              : fmt::format("span({}, {})", shape->name, strides->name),
                  .in_elements = true};
-    } else if (pointee_.is_const && ((is_untyped() && is_data) ||
-                                     (pointee_.kind == CKind::Float && about_.says("array")))) {
+    } else if (holds_raw_input(field_)) {
       length_ = {.text = fmt::format("{0} * {0}", kRootOfPlenty),
                  .in_elements = true,
                  .certainty = Certainty::Guessed};

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <map>
 #include <set>
-#include <span>
 
 namespace bindsan {
 namespace {
@@ -175,11 +174,15 @@ void write_codes(const CType& type, std::set<std::string>& written, std::string&
   const bool has_dtypes = std::ranges::count_if(type.members, is_dtype) > 1;
   const bool has_marker = type.members.size() > 1 &&
                           ends_with_word(type.members.back().name, "count,last,end,num,invalid");
-  if (!has_dtypes && !has_marker) return;
+  const bool starts_unset =
+      ends_with_word(type.members.front().name, "undef,undefined,invalid,unknown");
+  if (!has_dtypes && !has_marker && !starts_unset) return;
+  std::vector<CField> codes(type.members.begin(), type.members.end() - (has_marker ? 1 : 0));
+  // The first is the one that is passed most.
+  if (starts_unset) std::ranges::rotate(codes, codes.begin() + 1);
   text += fmt::format("\n[codes.{:?}]\n", type.names.front());
   std::set<std::string> names;
-  for (const CField& code :
-       std::span(type.members).first(type.members.size() - (has_marker ? 1 : 0))) {
+  for (const CField& code : codes) {
     const bool is_renamed =
         has_dtypes && is_dtype(code) && names.insert(dtype_named(code.name)).second;
     text += is_renamed

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "harness/api/model.h"
+#include "harness/infer/lengths.h"
 #include "harness/support/error.h"
 #include "harness/support/files.h"
 #include "harness/support/text.h"
@@ -27,6 +28,12 @@ bool is_named_like(const std::string& type, std::string_view nouns) {
   while (words.size() > 1 && has_word(words.back(), "t,s,handle,ref,ptr,opaque,impl"))
     words.pop_back();
   return has_word(words.back(), nouns);
+}
+
+std::string record_of(const CType& type) {
+  return type.points_to(CKind::Record) && !type.pointee().names.empty()
+             ? type.pointee().names.back()
+             : "";
 }
 
 // The function of that name takes only `handle`, and gives `product`.
@@ -131,17 +138,19 @@ void Survey::find_setup() {
     if (!ends_with_word(function->name, "init,initialize,initialise,startup") ||
         result == CKind::Pointer || result == CKind::Record || result == CKind::IrregularRecord)
       continue;
-    const bool takes_numbers = std::ranges::all_of(
+    const bool needs_no_object = std::ranges::all_of(
         std::span(function->signature.members).first(arity(*function)), [&](const CField& f) {
           return (f.type.is_integer() && handle_name_of(f.type).empty()) ||
-                 f.type.kind == CKind::Bool;
+                 f.type.kind == CKind::Bool ||
+                 (f.type.kind == CKind::Pointer && f.type.pointee().is_const &&
+                  Prose(function->comment).entry_for(f.name).affirms(kMayBeNull));
         });
     const bool is_general =
         words_of(function->name).size() <= 2 ||
         Prose(function->comment)
             .says("before any,before all,before using,called first,call once,called once");
     if (arity(*function) == 0 ||
-        (takes_numbers && is_general && arity(*function) <= kMostSetupParams))
+        (needs_no_object && is_general && arity(*function) <= kMostSetupParams))
       setup.push_back(function->name);
   }
 }
@@ -169,7 +178,13 @@ void Survey::find_handles() {
       // A struct whose fields can be seen is data, unless a function makes or releases it.
       const bool is_opaque = type.kind == CKind::Pointer && type.pointee().members.empty();
       if (!is_opaque && std::ranges::count(managed, name) == 0) continue;
+      // A header may have a second typedef for a pointer to a constant one.
+      if (const Handle* same = handle_of(type)) {
+        handles[same - handles.data()].name = same->record;
+        continue;
+      }
       handles.push_back({.name = name,
+                         .record = record_of(type),
                          .is_tensor = is_named_like(name, "tensor,array,ndarray,matrix"),
                          .is_bound = is_named_like(name, "context,ctx")});
     }
@@ -265,8 +280,12 @@ void Survey::find_handle_functions(Handle& handle) const {
 }
 
 const Survey::Handle* Survey::handle_of(const CType& type) const {
-  const int index = index_by_name(handles, handle_name_of(type));
-  return index == kNone ? nullptr : &handles[index];
+  const std::string name = handle_name_of(type);
+  const std::string record = record_of(type);
+  const auto found = std::ranges::find_if(handles, [&](const Handle& handle) {
+    return handle.name == name || (!record.empty() && handle.record == record);
+  });
+  return found == handles.end() ? nullptr : &*found;
 }
 
 std::vector<const CField*> Survey::inputs_of(const Declaration& function) const {
@@ -281,10 +300,15 @@ const Survey::Handle* Survey::product_of(const Declaration& function) const {
   if (const Handle* returned = handle_of(result_of(function))) return returned;
   const std::vector<const CField*> inputs = inputs_of(function);
   if (inputs.empty()) return nullptr;
-  const CType& last = inputs.back()->type;
-  const bool is_output =
-      last.kind == CKind::Pointer && handle_of(last) == nullptr && !last.pointee().is_const;
-  return is_output ? handle_of(last.pointee()) : nullptr;
+  const auto written_to = [&](const CType& type) {
+    const bool is_output =
+        type.kind == CKind::Pointer && handle_of(type) == nullptr && !type.pointee().is_const;
+    return is_output ? handle_of(type.pointee()) : nullptr;
+  };
+  if (const Handle* last = written_to(inputs.back()->type)) return last;
+  return has_word(function.name, kMakerWords) && !is_plural(inputs.front()->name)
+             ? written_to(inputs.front()->type)
+             : nullptr;
 }
 
 std::string Survey::string_release(const Prose& comment, const CType& string) const {

@@ -13,6 +13,7 @@ namespace bindsan {
 struct Survey {
   struct Handle {
     std::string name;
+    std::string record;  // The struct that it points to, if any.
     bool is_tensor = false;
     // All that look like its release function, the likeliest first.
     std::vector<std::string> releases;
@@ -62,7 +63,7 @@ struct Survey {
   bool reports_errors(const Declaration& function) const;
   // The parameters of a function, without its result and its error.
   std::vector<const CField*> inputs_of(const Declaration& function) const;
-  // The handle type that a function returns, or writes to its last parameter; or null.
+  // The handle type that a function returns, or writes to its last or first parameter; or null.
   const Handle* product_of(const Declaration& function) const;
   // How to release a string, going by what a comment says; nothing if it says neither way.
   std::string string_release(const Prose& comment, const CType& string) const;
@@ -102,6 +103,10 @@ inline size_t arity(const Declaration& function) { return function.signature.mem
 bool is_named_like_error(const CType& type);
 
 constexpr std::string_view kMakerWords = "new,create,copy,clone,make,open,load,ctor,alloc,allocate";
+
+constexpr std::string_view kMayBeNull =
+    "may be null,can be null,or null,optional,nullable,may be 0,null means,nullptr means,"
+    "if null,if not null,= null,if this argument is null,if it is null";
 
 constexpr std::string_view kFinishWords = "finish,build,finalize,commit";
 

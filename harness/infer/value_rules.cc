@@ -81,6 +81,8 @@ void read_integer(FunctionReader& reader, const std::string& path, const CField&
   if (!field.type.members.empty()) return read_element_type(reader, path, field.type);
   if (const std::vector<Macro> macros = reader.macros_for(field); !macros.empty()) {
     reader.add(path, as_codes(macros), Certainty::Stated);
+  } else if (const int64_t room = room_for(reader.fields, field); room > 0) {
+    reader.set(path, {{"min", 0}, {"max", room}});
   } else if (reader.is_runtime_dtype(field)) {
     reader.set(path, {{"codes", "dtype"}});
   } else if (const CField* dtype = reader.dtype_for(name);

@@ -74,6 +74,12 @@ void attribute_to_failed_call(const Api& api, const Program& program, Runner& ru
   for (int i = std::min<int>(fault.call, std::ssize(records)) - 1; i >= 0; --i) {
     const Call& call = program.calls[i];
     if (records[i].outcome != Outcome::Error || call.misuse) continue;
+    // To leave out any call at all moves the heap, which a wild access may depend on.
+    const List<int> given = variables_of(api, call);
+    if (blame == Blame::Binding &&
+        std::ranges::find_first_of(given, variables_of(api, program.calls[fault.call])) ==
+            given.end())
+      continue;
     Program without = program;
     without.calls.erase(without.calls.begin() + i);
     if (!validate(api, without).empty() || runner.run_fresh(without, {.diagnoses = true}).is_fatal)

@@ -47,7 +47,10 @@ void Accounts::note_if_peak() {
 void Accounts::hold(uint32_t origin, const BindsanStorage& storage) {
   if (storage.identity == nullptr) return;
   if (storage.device != 0) devices_.insert(storage.device);
-  Storage& known = storages_[storage.identity];
+  Storage& known =
+      storages_
+          .try_emplace(storage.identity, Storage{.holders = std::pmr::vector<Holder>(&own_memory_)})
+          .first->second;
   const auto holder = std::ranges::find(known.holders, origin, &Holder::origin);
   if (holder != known.holders.end()) {
     ++holder->handles;
@@ -97,6 +100,12 @@ void Accounts::change(uint32_t origin, const void* old_storage, const BindsanSto
   note_if_peak();
 }
 
+void Accounts::read_heap() {
+  const HeapInfo heap = heap_info != nullptr ? heap_info() : HeapInfo();
+  journal_->memory.last.heap_used = static_cast<int64_t>(heap.uordblks + heap.hblkhd);
+  journal_->memory.last.heap_cached = static_cast<int64_t>(heap.fordblks);
+}
+
 void Accounts::read_devices() {
   MemoryLevel& level = journal_->memory.last;
   level.device_used = level.device_cached = 0;
@@ -108,20 +117,14 @@ void Accounts::read_devices() {
 }
 
 void Accounts::take_sample() {
-  // malloc walks all its free blocks to count them.
-  constexpr double kRestPerWork = 500;
-  const double cpu_before = seconds_on(CLOCK_THREAD_CPUTIME_ID);
   MemoryJournal& memory = journal_->memory;
   if (memory.samples_used == memory.samples.size()) {
     memory.samples_used /= 2;
     for (size_t i = 0; i < memory.samples_used; ++i) memory.samples[i] = memory.samples[2 * i];
     interval_ *= 2;
   }
-  const HeapInfo heap = heap_info != nullptr ? heap_info() : HeapInfo();
   memory.last.seconds = coarse_seconds() - start_;
   memory.last.held = memory.total;
-  memory.last.heap_used = static_cast<int64_t>(heap.uordblks + heap.hblkhd);
-  memory.last.heap_cached = static_cast<int64_t>(heap.fordblks);
 
   std::vector<MemoryJournal::Share> shares;
   for (uint32_t origin = Journal::kMostRoutines; origin < journal_->origins_used; ++origin) {
@@ -133,8 +136,6 @@ void Accounts::take_sample() {
                                  &MemoryJournal::Share::bytes, &MemoryJournal::Share::bytes);
   memory.samples[memory.samples_used] = sample;
   ++memory.samples_used;
-  const double work = seconds_on(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
-  next_sample_ = coarse_seconds() + std::max(interval_, kRestPerWork * work);
 }
 
 void Accounts::sample_if_due() {
@@ -142,11 +143,19 @@ void Accounts::sample_if_due() {
   const std::scoped_lock lock(mutex_);
   have_devices_changed_ = false;
   read_devices();
-  if (coarse_seconds() >= next_sample_) take_sample();
+  if (coarse_seconds() < next_sample_) return;
+  // malloc walks all its free blocks to count them.
+  constexpr double kRestPerWork = 500;
+  const double cpu_before = seconds_on(CLOCK_THREAD_CPUTIME_ID);
+  read_heap();
+  take_sample();
+  const double work = seconds_on(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
+  next_sample_ = coarse_seconds() + std::max(interval_, kRestPerWork * work);
 }
 
 void Accounts::begin_settling() {
   const std::scoped_lock lock(mutex_);
+  read_heap();
   take_sample();
   is_settling_ = true;
 }
@@ -157,8 +166,13 @@ void Accounts::end_settling(bool is_settled) {
   journal_->memory.is_settled = is_settled;
 }
 
+// exit() may come from a signal handler, on a thread that has the lock.
+void Accounts::note_exit_begun() {
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (lock.owns_lock()) read_heap();
+}
+
 void Accounts::note_exit() {
-  // exit() may come from a signal handler, on a thread that has the lock.
   const std::unique_lock lock(mutex_, std::try_to_lock);
   if (lock.owns_lock()) take_sample();
 }

@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "harness/watch/preload/own_memory.h"
 #include "harness/watch/preload/storage_gauge.h"
 #include "harness/watch/protocol.h"
 
@@ -26,7 +27,8 @@ class Accounts {
   // From now on, what finalizers release has only been waiting for them.
   void begin_settling();
   void end_settling(bool is_settled);
-  // The runtime's own allocators are gone by then.
+  // Before the runtime's destructors, which free much that was no cache; and after all of them.
+  void note_exit_begun();
   void note_exit();
 
   // For fork. The child answers only for the handles that it makes.
@@ -44,7 +46,7 @@ class Accounts {
 
   struct Storage {
     Holding size{};
-    std::vector<Holder> holders;  // The oldest first.
+    std::pmr::vector<Holder> holders;  // The oldest first.
   };
 
   void book(uint32_t origin, const Holding& change);
@@ -52,13 +54,15 @@ class Accounts {
   void let_go(uint32_t origin, const void* storage);
   void note_release(uint32_t origin, const Holding& freed);
   void note_if_peak();
+  void read_heap();
   void read_devices();
   void take_sample();
 
   Journal* journal_;
   StorageGauge& gauge_;
   std::mutex mutex_;
-  std::unordered_map<const void*, Storage> storages_;
+  OwnMemory own_memory_;
+  std::pmr::unordered_map<const void*, Storage> storages_{&own_memory_};
   std::set<int> devices_;
   std::atomic<bool> have_devices_changed_ = false;
   bool is_settling_ = false;

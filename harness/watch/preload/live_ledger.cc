@@ -25,7 +25,10 @@ LiveLedger::LiveLedger(std::span<const HandleType> types, size_t quarantine, Acc
       shard_quarantine_((quarantine + kShards - 1) / kShards),
       accounts_(accounts),
       gauge_(gauge),
-      facts_(types.size()) {}
+      facts_(types.size()) {
+  // Each entry that a search passes is a miss of the cache.
+  for (Shard& shard : shards_) shard.entries.max_load_factor(0.25F);
+}
 
 LiveLedger::Shard& LiveLedger::shard_of(uint64_t value) {
   return shards_[hash_pair(value, 0) % kShards];
@@ -49,6 +52,7 @@ std::optional<LiveLedger::Entry> LiveLedger::copy_of(const Id& id) {
   if (id.serial == 0) return std::nullopt;
   Shard& shard = shard_of(id.value);
   const std::scoped_lock lock(shard.mutex);
+  recall(shard, id.value);
   const Entry* entry = entry_of(shard, id);
   return entry != nullptr ? std::optional(*entry) : std::nullopt;
 }
@@ -110,6 +114,15 @@ void LiveLedger::trim(Shard& shard) {
     erase(shard, shard.unowned.front());
     shard.unowned.pop_front();
   }
+}
+
+void LiveLedger::recall(Shard& shard, uint64_t value) {
+  if (shard.entries.contains(value)) return;
+  const std::optional<Entry> entry = shard.graves.take(load_pointer(&value));
+  if (!entry) return;
+  shard.entries.emplace(value, *entry);
+  shard.held_bytes += entry->held_bytes;
+  shard.unowned.push_back({.value = value, .serial = entry->serial});
 }
 
 // What is borrowed from a borrowed handle depends on that handle's owner.
@@ -192,6 +205,7 @@ LiveLedger::Id LiveLedger::receive(const Arrival& arrival) {
 
 // The entry that a value passed as `type` stands for. Sets the misuse if it is stale or another's.
 LiveLedger::Entry* LiveLedger::judge(Shard& shard, uint64_t value, int type, Incident& incident) {
+  recall(shard, value);
   Entry* entry = entry_of(shard, value, type);
   if (entry == nullptr) {
     for (Entry& other : with_value(shard.entries, value)) {
@@ -323,8 +337,19 @@ void LiveLedger::hold(const Id& id, size_t bytes) {
   Entry* entry = entry_of(shard, id);
   if (entry == nullptr || entry->state != State::Released)
     return std::free(load_pointer(&id.value));
-  shard.held_bytes += bytes - std::exchange(entry->held_bytes, bytes);
-  trim(shard);
+  // Graves are searched one by one, and are not counted in bytes.
+  constexpr size_t kMostGraves = 4096;
+  constexpr size_t kLargestBuried = 128;
+  if (entry->held_bytes != 0 || bytes > kLargestBuried || shard_quarantine_ > kMostGraves ||
+      shard.entries.count(id.value) > 1) {
+    shard.held_bytes += bytes - std::exchange(entry->held_bytes, bytes);
+    return trim(shard);
+  }
+  entry->held_bytes = bytes;
+  if (!shard.graves.add(load_pointer(&id.value), *entry, shard_quarantine_))
+    spare_blocks_.give_malloc_one(bytes);
+  shard.entries.erase(id.value);
+  if (!shard.unowned.empty() && shard.unowned.back().serial == id.serial) shard.unowned.pop_back();
 }
 
 void LiveLedger::postpone(const Id& id) {
@@ -350,6 +375,7 @@ bool LiveLedger::end_postponement(const Id& id) {
 LiveLedger::Id LiveLedger::find(uint64_t value, int type) {
   Shard& shard = shard_of(value);
   const std::scoped_lock lock(shard.mutex);
+  recall(shard, value);
   Id id{.value = value};
   for (const Entry& entry : with_value(shard.entries, value)) {
     if (id.serial == 0 || entry.type == type) id.serial = entry.serial;

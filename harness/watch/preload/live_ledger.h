@@ -17,6 +17,8 @@
 #include <unordered_map>
 
 #include "harness/watch/preload/accounts.h"
+#include "harness/watch/preload/graves.h"
+#include "harness/watch/preload/own_memory.h"
 
 namespace bindsan::watch {
 
@@ -111,7 +113,7 @@ class LiveLedger {
     Event used;
     const Param* used_as = nullptr;
   };
-  using Entries = std::unordered_multimap<uint64_t, Entry>;
+  using Entries = std::pmr::unordered_multimap<uint64_t, Entry>;
 
   struct TypeFacts {
     std::atomic<std::optional<bool>> has_addresses;
@@ -121,10 +123,12 @@ class LiveLedger {
 
   struct alignas(64) Shard {
     std::mutex mutex;
-    Entries entries;
+    OwnMemory memory;
+    Entries entries{&memory};
     std::deque<Id> unowned;  // Oldest first. Nothing else would ever end these.
     size_t held_bytes = 0;
     uint64_t serials = 0;
+    Graves<Entry> graves{&memory};
   };
   static constexpr size_t kShards = 64;
 
@@ -141,6 +145,8 @@ class LiveLedger {
   void erase(Shard& shard, const Id& id);
   void remember(Shard& shard, const Id& id);
   void trim(Shard& shard);
+  // Brings the entry of a held block back, if no other has its value.
+  static void recall(Shard& shard, uint64_t value);
   Id adopt(const Id& parent, bool is_owned);
   bool has_other_parent(const Arrival& arrival, const Id& parent);
   void leave(const Id& parent);
@@ -153,6 +159,7 @@ class LiveLedger {
   std::vector<TypeFacts> facts_;
   std::atomic<uint64_t> epoch_ = 1;
   std::atomic<int> unseen_sources_ = 0;
+  SpareBlocks spare_blocks_;  // Used under a shard's lock, and so never during a fork.
   std::array<Shard, kShards> shards_;
 };
 

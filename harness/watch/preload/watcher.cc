@@ -56,6 +56,9 @@ Watcher* Watcher::load(const Module& binding) {
   watcher->ledger.emplace(watcher->plan.handles, watcher->plan.quarantine, *watcher->accounts,
                           watcher->gauge);
   instance = watcher.release();
+  std::atexit([] {
+    if (!existing()->is_new_child_) existing()->accounts->note_exit_begun();
+  });
   pthread_atfork(
       [] {
         lock_wrappers();

@@ -1,7 +1,9 @@
 // What `bindsan watch` costs a program. Each iteration runs a workload once plain and once watched,
 // so that both meet the same machine. The counters are medians over the iterations.
 #include <benchmark/benchmark.h>
+#include <sched.h>
 
+#include <future>
 #include <map>
 #include <sstream>
 
@@ -21,11 +23,15 @@ struct Cost {
 struct Workload {
   std::vector<std::string> target;  // As `watch` takes it.
   std::vector<std::string> command;
+  // On one core, in place of in turn, so that a busy machine slows both alike.
+  bool runs_side_by_side = false;
 };
 
-Cost measure(bool is_watched, const Workload& workload) {
+Cost measure(bool is_watched, const Workload& workload, int core) {
   const TemporaryFolder out;
   std::vector<std::string> command = {"/usr/bin/env", "OMP_NUM_THREADS=1"};
+  if (workload.runs_side_by_side)
+    command.insert(command.end(), {"taskset", "--cpu-list", std::to_string(core)});
   if (is_watched) {
     command.insert(command.end(), {BINDSAN_EXECUTABLE, "watch", "--out", out.path()});
     command.insert(command.end(), workload.target.begin(), workload.target.end());
@@ -44,8 +50,11 @@ Cost measure(bool is_watched, const Workload& workload) {
 void compare(benchmark::State& state, const Workload& workload) {
   std::map<std::string, std::vector<double>> samples;
   while (state.KeepRunning()) {
-    const Cost plain = measure(false, workload);
-    const Cost watched = measure(true, workload);
+    const int core = sched_getcpu();
+    std::future<Cost> first = std::async(std::launch::async, measure, false, workload, core);
+    if (!workload.runs_side_by_side) first.wait();
+    const Cost watched = measure(true, workload, core);
+    const Cost plain = first.get();
     state.SetIterationTime(watched.nanoseconds / 1e9);
     samples["plain_ns"].push_back(plain.nanoseconds);
     samples["added_ns"].push_back(watched.nanoseconds - plain.nanoseconds);
@@ -86,20 +95,16 @@ void watch_torchsharp(benchmark::State& state, const std::string& network) {
   const char* program = std::getenv("BINDSAN_TRAINING");
   if (program == nullptr)
     return state.SkipWithMessage("set BINDSAN_TRAINING to the Training.dll of bench/watch/dotnet");
-  compare(state, {.command = {"dotnet", program, network, std::to_string(state.range(0))}});
+  compare(state, {.command = {"dotnet", program, network, std::to_string(state.range(0))},
+                  .runs_side_by_side = true});
 }
-BENCHMARK_CAPTURE(watch_torchsharp, cnn, "cnn")
-    ->ArgName("steps")
-    ->Arg(1000)
-    ->Iterations(9)
-    ->UseManualTime()
-    ->Unit(benchmark::kMillisecond);
-BENCHMARK_CAPTURE(watch_torchsharp, resnet18, "resnet18")
-    ->ArgName("steps")
-    ->Arg(10)
-    ->Iterations(9)
-    ->UseManualTime()
-    ->Unit(benchmark::kMillisecond);
+
+void in_three_pairs(benchmark::Benchmark* runs) {
+  runs->ArgName("steps")->Iterations(3)->UseManualTime()->Unit(benchmark::kMillisecond);
+}
+BENCHMARK_CAPTURE(watch_torchsharp, tiny, "tiny")->Arg(4000)->Apply(in_three_pairs);
+BENCHMARK_CAPTURE(watch_torchsharp, cnn, "cnn")->Arg(400)->Apply(in_three_pairs);
+BENCHMARK_CAPTURE(watch_torchsharp, resnet18, "resnet18")->Arg(20)->Apply(in_three_pairs);
 
 }  // namespace
 }  // namespace bindsan::bench

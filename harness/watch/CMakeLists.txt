@@ -25,7 +25,9 @@ target_include_directories(bindsan-libtorch-storage PRIVATE "${PROJECT_SOURCE_DI
 target_include_directories(bindsan-libtorch-storage SYSTEM PRIVATE "${libtorch_prefix}/include"
                            "${LIBTORCH_API_INCLUDE}")
 target_link_libraries(bindsan-libtorch-storage PRIVATE "${libtorch_prefix}/lib/libc10.so")
-target_link_options(bindsan-libtorch-storage PRIVATE LINKER:-z,lazy)
+# <iostream> asks for that symbol, and so for a newer C++ library than the host may have.
+target_link_options(bindsan-libtorch-storage PRIVATE
+                    LINKER:-z,lazy,--defsym=_ZSt21ios_base_library_initv=0)
 
 add_library(bindsan-onnxruntime-storage MODULE ../runtime/onnxruntime_storage.cc)
 target_include_directories(bindsan-onnxruntime-storage PRIVATE "${PROJECT_SOURCE_DIR}")
@@ -39,4 +41,6 @@ bindsan_library(watch
   USES bindsan_report bindsan_scan bindsan_watch_protocol)
 add_dependencies(bindsan_watch bindsan-libtorch-storage bindsan-onnxruntime-storage bindsan-watch)
 
-bindsan_test(frame_names_test SOURCES perf_map_test.cc rust_name_test.cc USES bindsan_watch)
+bindsan_test(frame_names_test
+             SOURCES epilogue_test.cc perf_map_test.cc rust_name_test.cc user_frame_test.cc
+             USES bindsan_watch)

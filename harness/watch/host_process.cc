@@ -26,6 +26,14 @@ std::vector<Message> messages_in(std::string_view bytes) {
   return messages;
 }
 
+std::string written_name(const Frame& frame) {
+  if (!frame.file.ends_with(".go")) return rust_name(frame.symbol);
+  // Reports would take the receiver of "main.(*Tensor).Add" for its parameters.
+  std::string name = frame.symbol;
+  std::erase_if(name, [](char c) { return c == '(' || c == '*' || c == ')'; });
+  return name;
+}
+
 bool is_plumbing(const Frame& frame) {
   const std::string module = fs::path(frame.module).filename();
   return module.starts_with("libbindsan-watch") || module.starts_with("libc.so") ||
@@ -117,7 +125,7 @@ std::vector<Frame> HostProcess::frames_at(std::span<const uintptr_t> return_addr
     if (module != modules_.end()) {
       Stack inlined{.frames = {{.module = module->path, .offset = address - module->base}}};
       symbolizer_.symbolize(inlined);
-      for (Frame& frame : inlined.frames) frame.symbol = rust_name(frame.symbol);
+      for (Frame& frame : inlined.frames) frame.symbol = written_name(frame);
       frames.insert(frames.end(), inlined.frames.begin(), inlined.frames.end());
     } else if (std::optional<Frame> managed = perf_map().find(address)) {
       frames.push_back(std::move(*managed));

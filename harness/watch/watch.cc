@@ -89,9 +89,12 @@ class Session {
       if (options_.stresses) throw InputError("--stress needs a .NET SDK: {}", error.what());
       agent_problem_ = error.what();
     }
-    // Unoptimised code keeps its objects alive, and an inlined method has no frame to be blamed.
-    if (options_.stresses)
-      settings.insert(settings.end(), {"DOTNET_TieredCompilation=0", "DOTNET_JitNoInline=1"});
+    // Unoptimised code keeps its objects alive, and a method that is inlined or ends in a jump has
+    // no frame to be blamed.
+    if (options_.stresses) {
+      settings.insert(settings.end(), {"DOTNET_TieredCompilation=0", "DOTNET_JitNoInline=1",
+                                       "DOTNET_TailCallOpt=0"});
+    }
     // Otherwise `dotnet test` kills its host a tenth of a second after the last test.
     if (std::getenv("VSTEST_TESTHOST_SHUTDOWN_TIMEOUT") == nullptr)
       settings.emplace_back("VSTEST_TESTHOST_SHUTDOWN_TIMEOUT=60000");
@@ -155,6 +158,11 @@ class Session {
                  printable(std::exchange(agent_problem_, "")));
     }
     if (!options_.stresses) return;
+    if (process.origins_used() == Journal::kMostOrigins) {
+      shortfalls_.insert(
+          "a process made calls from too many stacks, and the later ones were not stressed; run "
+          "fewer tests at a time");
+    }
     for (const std::string& assembly : process.unoptimised_callers()) {
       shortfalls_.insert(fmt::format(
           "{} is not optimised, which keeps its objects alive and hides what --stress looks for; "

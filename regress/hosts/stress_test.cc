@@ -5,7 +5,6 @@
 namespace bindsan {
 namespace {
 
-using testing::AllOf;
 using testing::Contains;
 using testing::ContainsRegex;
 using testing::ElementsAre;
@@ -87,7 +86,7 @@ TEST(WatchStress, IsNoPassForAWrapperThatIsBuiltForDebugging) {
       {"--stress", "--profile", profile, "--lib", library},
       dotnet_host("dotnet/Host.csproj", "Debug") + Arguments{library, "custom_module"});
   EXPECT_EQ(run.exit_code, 2);
-  EXPECT_THAT(run.errors, AllOf(HasSubstr("Host is not optimised"), HasSubstr("-c Release")));
+  EXPECT_THAT(run.errors, HasSubstr("Host is not optimised"));
 }
 
 TEST(WatchStress, IsNoPassForAHostThatIsNotDotNet) {

@@ -13,7 +13,8 @@ static class Native
     [DllImport("slab")] public static extern IntPtr slab_over(IntPtr data, nuint count, Deleter? deleter);
     [DllImport("slab")] public static extern IntPtr slab_copy_of(IntPtr data, nuint count, Deleter deleter);
     [DllImport("slab")] public static extern void slab_release(IntPtr slab);
-    [DllImport("slab")] public static extern long slab_sum(IntPtr slab);
+    // Such an import has a stub, to which a wrapper could jump.
+    [DllImport("slab", SetLastError = true)] public static extern long slab_sum(IntPtr slab);
     [DllImport("slab")] public static extern long slab_sum(SafeSlab slab);
     [DllImport("slab")] public static extern long slab_sum_with(IntPtr slab, IntPtr other);
     [DllImport("slab"), SuppressGCTransition] public static extern long slab_size(IntPtr slab);

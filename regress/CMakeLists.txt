@@ -79,7 +79,7 @@ bindsan_test(unit-tests
           ../harness/report/formats_test.cc
           ../harness/trend/verdict_test.cc
           ../harness/triage/diagnosis_test.cc ../harness/triage/minimizer_test.cc
-          ../harness/triage/triage_test.cc
+          ../harness/triage/attribution_test.cc ../harness/triage/triage_test.cc
           ../harness/worker/sanitizer_report_test.cc
   USES bindsan_test_models bindsan_trend)
 target_compile_definitions(unit-tests PRIVATE BINDSAN_RECORDED_REPORTS="${PROJECT_SOURCE_DIR}/harness/triage/recorded")

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <set>
+#include <span>
+#include <utility>
 
 #include "harness/program/scope.h"
 
@@ -12,6 +14,20 @@ namespace {
 
 bool is_release(const Api& api, const Call& call) {
   return api.functions[call.function].releases != kNone;
+}
+
+// Those of the call, and all that earlier calls have had together with one of them.
+std::set<int> relatives_of(const Api& api, const Program& program, int call) {
+  const List<int> own = variables_of(api, program.calls[call]);
+  std::set<int> relatives(own.begin(), own.end());
+  for (size_t known = 0; std::exchange(known, relatives.size()) != relatives.size();) {
+    for (const Call& earlier : std::span(program.calls).first(call)) {
+      const List<int> had = variables_of(api, earlier);
+      if (std::ranges::find_first_of(had, relatives) != had.end())
+        relatives.insert(had.begin(), had.end());
+    }
+  }
+  return relatives;
 }
 
 // The index of the call at fault, or kNone.
@@ -33,9 +49,15 @@ int lifetime_culprit(const Api& api, const Program& program, const Fault& fault)
     return before;
   };
   int latest = kNone;
+  // A wild access may need a stranger's release only for the place that it frees in the heap.
+  const bool needs_relative = fault.kind == kinds::kInvalidAccess && fault.call != kNone;
+  const std::set<int> relatives =
+      needs_relative ? relatives_of(api, program, end) : std::set<int>();
   for (int release = 0; release < end; ++release) {
-    if (is_release(api, calls[release]))
-      latest = std::max(latest, last_to_have(variables_of(api, calls[release]), release));
+    if (!is_release(api, calls[release])) continue;
+    const List<int> released = variables_of(api, calls[release]);
+    if (!needs_relative || std::ranges::find_first_of(released, relatives) != released.end())
+      latest = std::max(latest, last_to_have(released, release));
   }
   if (latest != kNone) return latest;
   // No release was needed, so a call has freed a handle that it was only lent.

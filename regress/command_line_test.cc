@@ -60,6 +60,17 @@ TEST_F(CommandLine, WrittenProfileGivesTheSameModelAndIsNeverOverwritten) {
   EXPECT_EQ(read_file(profile), "# edited");
 }
 
+TEST_F(CommandLine, IncludeFolderOfTheSystemDoesNotHideTheToolchainsLibc) {
+  saved("features.h", "#error another libc\n");
+  saved("stdlib.h", "#error another libc\n");
+  saved("extra.h", "typedef int number;\n");
+  const Arguments mine =
+      built_target("#include <stdlib.h>\n#include <extra.h>\nextern \"C\" number one();",
+                   "extern \"C\" int one() { return 1; }");
+  const CommandResult result = bindsan(Arguments{"scan", "-I", folder.path()} + mine);
+  EXPECT_EQ(result.exit_code, 0) << result.errors;
+}
+
 TEST_F(CommandLine, LibFuzzerTargetFindsAFaultAndSavesAProgram) {
   const auto run_libfuzzer = [&](const char* variant) {
     const fs::path file = folder.path() / "target";

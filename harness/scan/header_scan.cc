@@ -130,7 +130,11 @@ void HeaderSet::expand_folders() {
 std::vector<std::string> HeaderSet::flags() const {
   std::vector<std::string> flags;
   flags.reserve(include_folders.size() + last_folders.size() + defines.size());
-  for (const fs::path& folder : include_folders) flags.push_back("-I" + folder.string());
+  for (const fs::path& folder : include_folders) {
+    // The system's C library does not go with the toolchain's headers, so it must come after them.
+    const bool has_libc = fs::exists(folder / "features.h") && fs::exists(folder / "stdlib.h");
+    flags.push_back((has_libc ? "-idirafter" : "-I") + folder.string());
+  }
   for (const fs::path& folder : last_folders) flags.push_back("-idirafter" + folder.string());
   for (const std::string& define : defines) flags.push_back("-D" + define);
   return flags;

@@ -6,7 +6,6 @@ namespace {
 
 using testing::ElementsAre;
 using testing::HasSubstr;
-using testing::IsEmpty;
 
 TEST_F(InferredConventions, TextBufferListOfStringsAndPointerToArray) {
   expect_clean(build(R"(

@@ -87,9 +87,10 @@ TEST(Profile, MistakesGiveTheLineAndTheCause) {
               IsRefusedWith("test.toml:2", "did you mean length?"));
   EXPECT_THAT(with("rules = [{ nullable = 'yes' }]"),
               IsRefusedWith("test.toml:1", "true or false"));
-  for (const char* files : {"files = ['/data/model.pt']", "files = ['..']", "files = ['']"})
+  for (const char* files : {"files = ['/data/model.pt']", "files = ['..']", "files = ['']"}) {
     EXPECT_THAT(with(files),
                 IsRefusedWith("test.toml:1", "only the names of the runtime's samples"));
+  }
   EXPECT_THAT(with("rules = [{ pointer = 'in' }]"), IsRefusedWith("one of: value"));
   EXPECT_THAT(with("rules = [{ param = 'v', length = 'm * 2' }]"),
               IsRefusedWith("no parameter 'm'", "(in f)"));

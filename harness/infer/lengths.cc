@@ -146,31 +146,33 @@ ArrayLength length_of_matrix(const Fields& fields, const CField& array) {
           .in_elements = true};
 }
 
+// The count that follows the array, or the row of arrays that it stands in.
+ArrayLength length_after(const Fields& fields, size_t index) {
+  const CField& array = fields[index];
+  const auto is_in_row = [&](const CField& other) {
+    return may_be_array(other) &&
+           ((is_plural(array.name) && is_plural(other.name)) ||
+            (other.type.spelling == array.type.spelling && !array.type.points_to(CKind::Char)));
+  };
+  const auto count = std::find_if_not(fields.begin() + index + 1, fields.end(), is_in_row);
+  if (count == fields.end()) return {};
+  const auto is_named_in_count = [&](const CField& later) {
+    return later.type.kind == CKind::Pointer && kinship(*count, later) > 0;
+  };
+  if (!array.type.points_to(CKind::Int) && std::any_of(count + 1, fields.end(), is_named_in_count))
+    return {};
+  if (!is_unnamed(fields, index))
+    return is_anonymous(*count) ? counted_by(*count, array) : ArrayLength();
+  const bool may_count =
+      is_anonymous(*count) || (is_unnamed(fields, count - fields.begin()) &&
+                               is_plain_integer(*count) && !array.type.points_to(CKind::Char));
+  // Without a name, nothing but its place ties the array to a count.
+  return may_count ? counted_by(*count, array, Certainty::Guessed) : ArrayLength();
+}
+
 ArrayLength length_by_position(const Fields& fields, size_t index) {
   const CField& array = fields[index];
-  // Several arrays in a row may share the count that follows them.
-  const auto is_in_row = [&](size_t other) {
-    return other < fields.size() && may_be_array(fields[other]) &&
-           ((is_plural(array.name) && is_plural(fields[other].name)) ||
-            (fields[other].type.spelling == array.type.spelling &&
-             !array.type.points_to(CKind::Char)));
-  };
-  size_t next = index + 1;
-  while (is_in_row(next)) ++next;
-  const auto is_counted_by_next = [&](const CField& later) {
-    return later.type.kind == CKind::Pointer && kinship(fields[next], later) > 0;
-  };
-  const bool is_of_later =
-      next < fields.size() &&
-      std::any_of(fields.begin() + next + 1, fields.end(), is_counted_by_next) &&
-      !array.type.points_to(CKind::Int);
-  // A header that names the one and not the other does not tie them together.
-  if (next < fields.size() && !is_of_later &&
-      (is_anonymous(fields[next]) ||
-       (is_unnamed(fields, index) && is_unnamed(fields, next) && is_plain_integer(fields[next]) &&
-        !array.type.points_to(CKind::Char))))
-    return counted_by(fields[next], array,
-                      is_unnamed(fields, index) ? Certainty::Guessed : Certainty::Named);
+  if (ArrayLength after = length_after(fields, index); !after.text.empty()) return after;
   // One that comes before, unless it belongs to the array before that.
   const bool is_list = is_plural(array.name) || (array.type.points_to(CKind::Pointer) &&
                                                  array.type.pointee().points_to(CKind::Char));

@@ -61,7 +61,7 @@ bool Places::is_in_binding(const Frame& frame) const {
 }
 
 bool Places::is_own_source(const Frame& frame) const {
-  static const std::string toolchain = toolchain_folder();
+  static const std::string toolchain = toolchain_folder() / "";
   return frame.line != 0 && is_in_binding(frame) && !frame.file.starts_with(toolchain) &&
          !frame.file.starts_with("/usr/include/") && !frame.file.starts_with("/usr/lib/") &&
          !mentions_any(frame.file, api_.runtime_headers);

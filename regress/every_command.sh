@@ -22,19 +22,27 @@ cat >box.cc <<'END'
 #include "box.h"
 struct Box { int items[4]; };
 Box* box_new() { return new Box{}; }
-int box_at(const Box* box, int index) { return index >= 0 && index <= 4 ? box->items[index] : 0; }
+int box_at(const Box* box, int index) { return box->items[index > 0 ? 4 : 0]; }
 void box_free(Box* box) { delete box; }
 END
 cat >host.cc <<'END'
 #include "box.h"
 int main() { Box* box = box_new(); box_free(box); box_at(box, 0); }
 END
+cat >operators.cc <<'END'
+#include <torch/library.h>
+static int64_t* items = new int64_t[4]{};
+static int64_t item(int64_t index) { return items[index > 0 ? 4 : 0]; }
+TORCH_LIBRARY(box, library) { library.def("item(int index) -> int", &item); }
+END
 echo 'extern "C" { fn box_absent(); fn box_new() -> *mut u8; }' >host.rs
 clang++ -shared -fPIC -g -fsanitize=address box.cc -o libchecked.so
 clang++ -shared -fPIC -g box.cc -o libbox.so
+clang++ -shared -fPIC -fsanitize=address -fclang-abi-compat=17 operators.cc -ltorch_cpu -lc10 -o libops.so
 clang++ host.cc "$PWD/libbox.so" -o host
 
 finds 'buffer-overflow in box_at' fuzz --header box.h --lib libchecked.so --runs 1000 --seed 1 --jobs 1
+finds 'buffer-overflow in box::item' fuzz --lib libops.so --out operators --runs 1000 --seed 1 --jobs 1
 finds 'use-after-release' watch --header box.h --lib libbox.so -- ./host
 finds 'missing-symbol' check --header box.h --lib libbox.so --host host.rs
 bindsan scan --header box.h --lib libchecked.so --write-target box.target >log

@@ -17,11 +17,22 @@ dependencies:
   - shellcheck=0.11.0
   - actionlint=1.7.12
   - patchelf=0.19.2
+  # What is built runs on glibc 2.28, as of RHEL 8, and later.
+  - sysroot_linux-64=2.28
+  # The C++ library decides what a binding allocates and throws.
+  - libgcc=16.2.0
+  - libgcc-devel_linux-64=16.2.0
+  - libstdcxx=16.2.0
+  - libstdcxx-devel_linux-64=16.2.0
   # Parses hosts' C# and Rust for `bindsan check`
   - ast-grep=0.41.0
   # Tensor runtimes
   - libtorch=2.10.0=cpu_mkl*
   - onnxruntime-cpp=1.24.2=*cpu
+  # libtorch's kernels and threads
+  - llvm-openmp=23.1.3
+  - mkl=2025.3.1
+  - sleef=3.9.0
   # Libraries
   - benchmark=1.9.5
   - cli11=2.7.2

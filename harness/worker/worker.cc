@@ -50,12 +50,16 @@ size_t most_mebibytes(const Limits& limits, Device device) {
   return is_gpu(device) ? 8 * limits.mebibytes : limits.mebibytes;
 }
 
-// For how long it has been ready to run while others had the cores.
-std::chrono::nanoseconds time_queued(pid_t process) {
+struct Scheduled {
+  std::chrono::nanoseconds running;
+  std::chrono::nanoseconds queued;  // Ready to run, while others had the cores.
+};
+
+Scheduled times_of(pid_t process) {
   uint64_t running = 0;
   uint64_t queued = 0;
   std::ifstream(fmt::format("/proc/{}/schedstat", process)) >> running >> queued;
-  return std::chrono::nanoseconds(queued);
+  return {std::chrono::nanoseconds(running), std::chrono::nanoseconds(queued)};
 }
 
 // Without the files that it maps.
@@ -185,16 +189,20 @@ std::variant<Signal, Fault> Worker::wait_while_busy(const Request& request) {
   uint64_t calls = mailbox_->position.calls_started;
   // Counted in polls and not by the clock, so that a suspended machine does not look like a hang.
   Seconds stalled{0};
-  std::optional<std::chrono::nanoseconds> queued;
+  std::optional<Scheduled> times;
   while (!signal_arrives(0ms)) {
     if (mebibytes_used_by(child_) > most_mebibytes(limits, device)) {
       return Fault{.kind = kinds::kMemoryExhaustion,
                    .summary = fmt::format("takes over {} MiB", most_mebibytes(limits, device))};
     }
     const uint64_t earlier = std::exchange(calls, mailbox_->position.calls_started);
-    const auto queued_before = std::exchange(queued, time_queued(child_));
-    stalled =
-        calls == earlier ? stalled + kPollTime - (*queued - queued_before.value_or(*queued)) : 0s;
+    const Scheduled now = times_of(child_);
+    const Scheduled before = std::exchange(times, now).value_or(now);
+    // On a busy machine a poll is itself late, and the queue may take up all of its time.
+    stalled = calls == earlier
+                  ? stalled + std::max<Seconds>(kPollTime - (now.queued - before.queued),
+                                                now.running - before.running)
+                  : 0s;
     // A sanitizer that has begun its report is left to finish.
     const bool is_in_call =
         mailbox_->position.function != kNone && lseek(log_.number(), 0, SEEK_CUR) == 0;

@@ -3,7 +3,8 @@ install(TARGETS bindsan EXPORT bindsanTargets DESTINATION bin)
 install(TARGETS bindsan-bench bindsan-fuzz DESTINATION bin)
 install(TARGETS bindsan-bench-binding DESTINATION lib)
 install(TARGETS bindsan-worker-address bindsan-worker-thread DESTINATION libexec)
-install(TARGETS bindsan-libtorch bindsan-onnxruntime bindsan-watch DESTINATION lib/bindsan)
+install(TARGETS bindsan-libtorch bindsan-onnxruntime bindsan-operators bindsan-watch
+        DESTINATION lib/bindsan)
 install(TARGETS bindsan-libtorch-storage bindsan-onnxruntime-storage DESTINATION lib/bindsan)
 install(DIRECTORY harness/watch/dotnet DESTINATION share/bindsan/harness/watch
         FILES_MATCHING PATTERN *.cs PATTERN obj EXCLUDE)
@@ -12,9 +13,7 @@ if(TARGET bindsan-cuda)
 endif()
 install(DIRECTORY harness/profiles DESTINATION share/bindsan/harness)
 install(DIRECTORY harness/check/rules DESTINATION share/bindsan/harness/check)
-install(FILES harness/runtime/libtorch_plugin.cc harness/runtime/libtorch_stand_in.cc
-              harness/runtime/plugin.h
-        DESTINATION share/bindsan/harness/runtime)
+install(DIRECTORY harness/runtime DESTINATION share/bindsan/harness)
 install(FILES environment.yml DESTINATION share/bindsan)
 install(DIRECTORY docs example DESTINATION share/doc/bindsan USE_SOURCE_PERMISSIONS
         PATTERN "*.so" EXCLUDE PATTERN bindsan-out EXCLUDE)

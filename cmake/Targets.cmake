@@ -26,7 +26,7 @@ function(bindsan_link_executor target sanitizer)
     "$<LINK_LIBRARY:WHOLE_ARCHIVE,bindsan_exec,bindsan_${sanitizer}_sanitizer>")
   set_property(TARGET ${target} PROPERTY LINK_LIBRARY_OVERRIDE_bindsan_exec WHOLE_ARCHIVE)
   target_link_options(${target} PRIVATE -fsanitize=${sanitizer},undefined)
-  add_dependencies(${target} bindsan-libtorch bindsan-onnxruntime)
+  add_dependencies(${target} bindsan-libtorch bindsan-onnxruntime bindsan-operators)
 endfunction()
 
 # bindsan_test(<name> SOURCES <file>... [USES <library>...]) makes a GoogleTest program, and

@@ -99,6 +99,7 @@ Program Search::next_program() {
                       state_.sweep.next > api_.functions.size() && random_.percent(75);
   if (!seed && !yields) seed = next_seed(state_.sweep);
   is_seed_ = seed.has_value();
+  is_of_walk_ = false;
   if (seed) return std::move(*seed);
 
   while (!follow_ups_.empty() && random_.percent(25)) {
@@ -108,7 +109,9 @@ Program Search::next_program() {
         state_.experience.allows_failing_allocations())
       return program;
   }
-  return source_.next();
+  // The rest pass the results of one operator to another.
+  is_of_walk_ = walk_ && random_.percent(96);
+  return is_of_walk_ ? walk_->next() : source_.next();
 }
 
 std::optional<Fault> Search::try_program(const Program& program) {
@@ -116,8 +119,9 @@ std::optional<Fault> Search::try_program(const Program& program) {
   // An argument that is kept is kept every time, so a sample of programs is enough to see it.
   const Run& run = executor_.run(program, {.is_thorough = is_seed_ || random_.percent(4),
                                            .outlives_refusal = !state_.ends_process_on_refusal});
-  state_.experience.note_run(program, run, api_.functions.size());
+  state_.experience.note_run(api_, program, run);
   keep_if_new(program, run);
+  if (is_of_walk_) walk_->note(program, run);
   if (state_.guidance.accepted_themes) learn_theme(program, run);
   if (!is_seed_ && follow_ups_.empty()) follow_up(program, run);
   try_to_repair(program, run);
@@ -258,11 +262,7 @@ void Search::keep(const Program& program) {
   const auto last = std::ranges::find_if(
       program.calls.rbegin(), program.calls.rend(),
       [&](const Call& call) { return api_.functions[call.function].releases == kNone; });
-  if (last == program.calls.rend()) return;
-  Shelf& shelf = state_.shelves[last->function];
-  const uint32_t count = shelf.count;
-  shelf.entries[count < shelf.entries.size() ? count : random_.below(shelf.entries.size())] = entry;
-  ++shelf.count;
+  if (last != program.calls.rend()) state_.shelves[last->function].add(entry, random_);
 }
 
 }  // namespace bindsan

@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "harness/campaign/call_walk.h"
 #include "harness/campaign/program_source.h"
 #include "harness/campaign/search_state.h"
 #include "harness/exec/executor.h"
@@ -17,7 +18,9 @@ class Search {
         executor_(executor),
         state_(state),
         mailbox_(mailbox),
-        source_(api, state, random_) {}
+        source_(api, state, random_) {
+    if (api.front_end == FrontEnd::Schemas) walk_.emplace(api, state, source_, random_);
+  }
 
   // Returns with a fault or a refusal that the supervisor should see, when the campaign is over or
   // the process should be replaced, or after a slice of time.
@@ -44,7 +47,9 @@ class Search {
   Random random_{0};
   ProgramSource source_;
   std::vector<Program> follow_ups_;
+  std::optional<CallWalk> walk_;
   bool is_seed_ = false;
+  bool is_of_walk_ = false;
   std::vector<uint64_t> edges_;
 };
 

@@ -1,6 +1,7 @@
 // The process in which a binding runs. Only a supervisor starts it.
 //
 //   bindsan-worker SCRATCH_FOLDER replay|search|base [direct]
+//   bindsan-worker SCRATCH_FOLDER inspect STEP...
 //
 // With `direct`, it runs programs itself, and does not fork.
 #include <cstdio>
@@ -9,6 +10,7 @@
 #include "fuzz/search.h"
 #include "harness/exec/process_guard.h"
 #include "harness/support/shared_memory.h"
+#include "harness/worker/inspection.h"
 #include "harness/worker/server.h"
 
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): the supervisor reports it.
@@ -17,6 +19,7 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): the sup
     std::fputs("bindsan-worker is started by bindsan, and not by hand.\n", stderr);
     return 2;
   }
+  if (std::string_view(argv[2]) == "inspect") inspect(argv[1], {argv + 3, argv + argc});
   std::optional<Shared<SearchState>> state;
   if (std::string_view(argv[2]) == "search")
     state.emplace(copy_above(kSearchDescriptor, kFirstOwnDescriptor));

@@ -9,11 +9,12 @@ bindsan_library(scan
           scan/record_layout.cc scan/scan.cc scan/source/body_lowering.cc scan/source/cursors.cc
           scan/source/lowering.cc scan/source/preamble.cc scan/source/source_files.cc
           scan/source/source_scan.cc scan/source/source_types.cc scan/symbols.cc
+          scan/libtorch.cc scan/plugin_build.cc scan/schema_scan.cc
   USES bindsan_infer bindsan_linking "${LIBCLANG}")
 bindsan_test(source_test SOURCES infer/source/source_test.cc scan/source/source_scan_test.cc
   USES bindsan_scan)
 
-bindsan_library(linking SOURCES scan/linking.cc USES bindsan_support)
+bindsan_library(linking SOURCES scan/libtorch_version.cc scan/linking.cc USES bindsan_support)
 
 bindsan_library(code_changes
   SOURCES scan/code_changes.cc scan/code/code_graph.cc scan/code/data_outline.cc
@@ -28,10 +29,12 @@ bindsan_library(generator
           generator/experience.cc generator/follow_ups.cc generator/generator.cc
           generator/handles.cc
           generator/mutator.cc generator/sweep.cc generator/values.cc generator/vocabulary.cc
+          generator/call_editor.cc generator/edge_cases.cc generator/error_clues.cc
+          generator/relatives.cc generator/repairs.cc
   USES bindsan_program)
 
 bindsan_library(search_state
-  SOURCES campaign/program_source.cc campaign/search_state.cc
+  SOURCES campaign/call_walk.cc campaign/program_source.cc campaign/search_state.cc
   USES bindsan_generator)
 
 bindsan_library(campaign
@@ -65,12 +68,13 @@ bindsan_library(worker
   USES bindsan_finding bindsan_program)
 
 bindsan_library(server
-  SOURCES worker/crash_explanation.cc worker/server.cc worker/zygote.cc
+  SOURCES worker/crash_explanation.cc worker/inspection.cc worker/server.cc worker/zygote.cc
   USES bindsan_exec bindsan_worker)
 
 bindsan_library(reproducer
   SOURCES reproducer/argument_text.cc reproducer/call_text.cc reproducer/callback_text.cc
           reproducer/reproducer.cc reproducer/source.cc reproducer/stated_call.cc
+          reproducer/python_calls.cc reproducer/python_program.cc
   USES bindsan_finding bindsan_program)
 
 bindsan_library(triage

@@ -15,7 +15,7 @@ bindsan_library(api
           api/conventions.cc api/declaration.cc api/device.cc api/dtype.cc api/expression.cc
           api/memory_release.cc
           api/model.cc api/place.cc api/profile.cc api/profile_reader.cc api/selection.cc
-          api/target.cc api/toml.cc
+          api/schema_model.cc api/target.cc api/toml.cc
   USES bindsan_support nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
 
 bindsan_library(program
@@ -34,11 +34,16 @@ bindsan_library(exec
           exec/ledger.cc exec/library.cc exec/loans.cc exec/process_guard.cc exec/record.cc
           exec/repetition.cc exec/results.cc exec/runtime.cc exec/sample_files.cc exec/sanitizer.cc
           exec/background.cc exec/refusal.cc exec/fresh_memory.cc exec/survivors.cc
+          exec/aftermath.cc exec/operators.cc
   USES bindsan_finding bindsan_program "${LIBFFI}" ${CMAKE_DL_LIBS})
 
 add_library(bindsan-libtorch MODULE runtime/libtorch_plugin.cc runtime/libtorch_stand_in.cc)
 target_include_directories(bindsan-libtorch PRIVATE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(bindsan-libtorch PRIVATE libtorch)
+
+add_library(bindsan-operators MODULE runtime/operators_plugin.cc)
+target_include_directories(bindsan-operators PRIVATE "${PROJECT_SOURCE_DIR}")
+target_link_libraries(bindsan-operators PRIVATE libtorch)
 
 if(TARGET CUDA::cuda_driver)
   add_library(bindsan-cuda MODULE runtime/cuda_plugin.cc)

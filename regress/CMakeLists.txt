@@ -120,3 +120,4 @@ set_tests_properties(Layers.IncludeOfALaterOneIsRefused PROPERTIES
 add_subdirectory(cuda)
 add_subdirectory(hosts)
 add_subdirectory(services)
+add_subdirectory(operators)

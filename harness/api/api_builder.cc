@@ -85,7 +85,7 @@ class Builder {
     mark_release_functions();
     check_service_functions();
     skip_selected(api_, selection.skip);
-    skip_unreachable_functions();
+    skip_unreachable_functions(api_);
     aim_at_selected(api_, selection.only);
   }
 
@@ -362,34 +362,34 @@ class Builder {
     for (const int index : errors.functions()) reserve(index, "part of the error channel");
   }
 
-  void skip_unreachable_functions() {
-    std::vector<HandleResult> made;
-    for (size_t known = 1; known != made.size();) {
-      known = made.size();
-      for (const Function& function : api_.functions) {
-        if (!function.is_callable() || missing_input(function, made) != nullptr) continue;
-        for (const HandleResult& result : function.handle_results()) {
-          const auto is_same = [&](const HandleResult& other) {
-            return other.handle == result.handle && other.variant == result.variant;
-          };
-          if (std::ranges::none_of(made, is_same)) made.push_back(result);
-        }
-      }
-    }
-    for (Function& function : api_.functions) {
-      if (const Type* missing = function.is_callable() ? missing_input(function, made) : nullptr) {
-        function.skip_reason = "nothing makes the " + api_.handle_name(*missing) + " that it needs";
-        function.blocker = "nothing makes a " + api_.handle_name(*missing);
-      }
-    }
-  }
-
   const Profile& profile_;
   std::vector<const Declaration*> declarations_;  // Of api_.functions.
   Api api_;
 };
 
 }  // namespace
+
+void skip_unreachable_functions(Api& api) {
+  std::vector<HandleResult> made;
+  for (size_t known = 1; known != made.size();) {
+    known = made.size();
+    for (const Function& function : api.functions) {
+      if (!function.is_callable() || missing_input(function, made) != nullptr) continue;
+      for (const HandleResult& result : function.handle_results()) {
+        const auto is_same = [&](const HandleResult& other) {
+          return other.handle == result.handle && other.variant == result.variant;
+        };
+        if (std::ranges::none_of(made, is_same)) made.push_back(result);
+      }
+    }
+  }
+  for (Function& function : api.functions) {
+    if (const Type* missing = function.is_callable() ? missing_input(function, made) : nullptr) {
+      function.skip_reason = "nothing makes the " + api.handle_name(*missing) + " that it needs";
+      function.blocker = "nothing makes a " + api.handle_name(*missing);
+    }
+  }
+}
 
 Api build_api(const std::vector<Declaration>& declarations, const Profile& profile,
               const Selection& selection) {

@@ -14,4 +14,7 @@ namespace bindsan {
 Api build_api(const std::vector<Declaration>& declarations, const Profile& profile,
               const Selection& selection = {});
 
+// Gives a skip_reason to each function that needs a handle which nothing makes.
+void skip_unreachable_functions(Api& api);
+
 }  // namespace bindsan

@@ -51,7 +51,9 @@ bool Api::can_name_cuda() const {
 }
 
 size_t Api::available_functions() const {
-  return std::ranges::count_if(functions, &Function::is_available);
+  return std::ranges::count_if(functions, [](const Function& function) {
+    return function.is_available && function.builtin == Builtin::None;
+  });
 }
 
 }  // namespace bindsan

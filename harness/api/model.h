@@ -143,6 +143,7 @@ struct Type {
 
   // Arrays, strings and callbacks.
   Length length;
+  uint32_t usual_length = 0;    // If the declaration suggests one.
   bool is_whole_array = false;  // The C type points to the array, and not to its first element.
   int dtype_param = kNone;  // The parameter that says how an untyped buffer's elements are stored.
   Lifetime lifetime;
@@ -174,6 +175,10 @@ struct Param {
   uint32_t offset = 0;          // Of a field.
   std::string doubt;            // Why the profile is only a cautious guess here.
   bool starts_version = false;  // An older version of the struct ends before this field.
+  // What a schema adds.
+  bool is_keyword_only = false;
+  bool is_mutable = false;
+  bool null_is_default = false;  // Null leaves the argument out.
 };
 
 inline const Type& Type::element() const { return members.front().type; }
@@ -210,6 +215,19 @@ struct HandleResult {
 // What a function is good for when the generator needs a tensor.
 enum class Makes : uint8_t { Nothing, Tensor, View, Undefined, Conversion };
 
+// What a host that calls by schema does with its own means. These are no functions of the library.
+enum class Builtin : uint8_t { None, Tensor, Read, Backward };
+
+// The parameters of Builtin::Tensor.
+enum TensorParam : uint8_t { kDtype, kShape, kElements, kForm, kDevice, kRequiresGradient };
+
+// What a schema promises, unless the profile waives it.
+struct Promises {
+  bool no_write = true;  // To an argument that is not mutable.
+  bool no_alias = true;  // Between an argument and a result that declares none.
+  bool ignores_strides = true;
+};
+
 struct Function {
   std::string name;
   std::string file;
@@ -229,6 +247,9 @@ struct Function {
   Makes makes = Makes::Nothing;
   int spatial_rank = 0;              // 2 for conv2d.
   bool leaves_memory_unset = false;  // As `empty` does, by contract.
+  Builtin builtin = Builtin::None;
+  Promises promises;
+  std::vector<int> forms;  // The codes of the forms of tensor that it has a kernel for.
 
   // The returned handle and those of out-parameters, in order; then any number of listed ones.
   std::vector<HandleResult> single_results;
@@ -271,6 +292,9 @@ struct Code {
   int getter = kNone;  // The function that returns the value, if the header does not fix it.
   const Dtype* dtype = nullptr;
   bool is_enumerator = false;  // The header has this name.
+  // How the host's language writes it. For a form of tensor, what makes one of a plain `t`.
+  std::string host_text;
+  std::vector<std::string> cues;  // What error messages call it, in lower case.
 };
 
 // The first code is the most ordinary one.
@@ -307,7 +331,19 @@ struct FunctionTable {
   int64_t version = 0;
 };
 
+// What the model was made from, which decides how its functions are called.
+enum class FrontEnd : uint8_t { Headers, Schemas };
+
+// What it takes to load a library, beyond its own path.
+struct Loading {
+  std::vector<std::string> preloads;  // In this order, before the library.
+  std::string plugin_folder;          // If bindsan's own plug-ins do not fit its runtime.
+  bool is_runtime_itself = false;     // So a host has it without asking.
+};
+
 struct Api {
+  FrontEnd front_end = FrontEnd::Headers;
+  Loading loading;
   std::vector<Function> functions;
   std::vector<HandleType> handles;
   std::vector<CodeSet> code_sets;

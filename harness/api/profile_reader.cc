@@ -85,6 +85,7 @@ constexpr auto kRuleKeys = std::to_array<Key>(
      {"failure", kInteger},
      {"spatial", kInteger},
      {"uninitialised", kFlag},
+     {"waives", kText | kList, "write,alias,strides"},
      {"as", kText},
      {"codes", kText},
      {"role", kText,

@@ -12,6 +12,7 @@ namespace bindsan {
 namespace {
 
 bool serves_a_handle(const Api& api, int function) {
+  if (api.functions[function].builtin != Builtin::None) return true;
   return std::ranges::any_of(api.handles, [&](const HandleType& type) {
     return type.release == function || type.copy == function || type.read == function;
   });
@@ -60,7 +61,8 @@ std::string mismatch_of(const Api& api, const std::string& text) {
 void aim_at_selected(Api& api, const std::vector<std::string>& patterns) {
   if (patterns.empty()) return;
   const Pattern pattern = any_of(patterns);
-  for (Function& function : api.functions) function.is_aimed = pattern.matches(function.name);
+  for (Function& function : api.functions)
+    function.is_aimed = function.builtin == Builtin::None && pattern.matches(function.name);
   // A release function is tested by whatever makes its handle.
   for (Function& function : api.functions) {
     for (const HandleResult& result : function.handle_results()) {

@@ -1,12 +1,14 @@
 #include "harness/api/target.h"
 
 #include "harness/api/api_builder.h"
+#include "harness/api/schema_model.h"
 #include "harness/support/error.h"
+#include "harness/support/layout.h"
 #include "harness/support/packing.h"
 
 namespace bindsan {
 
-constexpr int kTargetVersion = 2;
+constexpr int kTargetVersion = 3;
 
 static void to_json(nlohmann::json& array, const CField& r);
 static void from_json(const nlohmann::json& array, CField& r);
@@ -16,17 +18,27 @@ BINDSAN_PACKED(CField, r.name, r.type, r.value, r.source)
 BINDSAN_PACKED(Declaration, r.name, r.signature, r.file, r.line, r.comment, r.table, r.slot,
                r.in_named_header, r.has_c_linkage, r.is_variadic, r.is_exported)
 BINDSAN_PACKED(ProfileSource, r.name, r.text)
+BINDSAN_PACKED(Loading, r.preloads, r.plugin_folder, r.is_runtime_itself)
 
 Api Target::model() const {
-  Api api = build_api(declarations, parse_profile(profile), selection);
+  const Profile rules = parse_profile(profile);
+  Api api = schemas.empty() ? build_api(declarations, rules, selection)
+                            : build_schema_api(schemas, rules, selection, device);
+  api.loading = loading;
   api.device = device;
   return api;
+}
+
+fs::path plugin_file(const Loading& loading, std::string_view name, const fs::path& library) {
+  return loading.plugin_folder.empty() ? runtime_plugin(name, library)
+                                       : loading.plugin_folder / own_library(name).filename();
 }
 
 std::string pack_target(const Target& target, const fs::path& folder) {
   return pack(kTargetVersion, relative_if_below(target.library, folder).string(), target.headers,
               target.profile, target.declarations, target.needs_thread_sanitizer,
-              target.selection.only, target.selection.skip, target.device);
+              target.selection.only, target.selection.skip, target.device, target.schemas,
+              target.loading);
 }
 
 void save_target(const Target& target, const fs::path& path) {
@@ -39,7 +51,7 @@ Target load_target(const fs::path& path) {
   try {
     unpack(read_file(path), version, target.library, target.headers, target.profile,
            target.declarations, target.needs_thread_sanitizer, target.selection.only,
-           target.selection.skip, target.device);
+           target.selection.skip, target.device, target.schemas, target.loading);
   } catch (const nlohmann::json::exception&) {
     version = 0;
   }

@@ -18,6 +18,8 @@ struct Target {
   std::vector<std::string> headers;  // Those that were named.
   std::vector<ProfileSource> profile;
   std::vector<Declaration> declarations;
+  std::string schemas;  // In place of those two: its operators, as their runtime lists them.
+  Loading loading;
   bool needs_thread_sanitizer = false;
   std::string sanitizer_problem;  // Why no worker can load it, if none can. It is not saved.
   Selection selection;
@@ -26,6 +28,9 @@ struct Target {
   // Throws InputError.
   Api model() const;
 };
+
+// The plug-in of that name that fits the library's runtime.
+fs::path plugin_file(const Loading& loading, std::string_view name, const fs::path& library);
 
 // The content of a target file. A library below `folder` can be moved along with that folder.
 std::string pack_target(const Target& target, const fs::path& folder = {});

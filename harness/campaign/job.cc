@@ -52,6 +52,10 @@ void Job::look_into(const Execution& execution) {
                           program.calls[fault->call].function == function;
   if (execution.is_fatal && is_of_call) {
     state_.experience.note_crash(program.calls[fault->call], api_.functions.size());
+    if (api_.front_end == FrontEnd::Schemas) {
+      (walk_ ? *walk_ : walk_.emplace(api_, state_, source_, random_))
+          .pass_on(program, fault->call);
+    }
   } else if (execution.is_fatal && function != kNone) {
     state_.experience.note_crash(function, fault && fault->out_of_memory, api_.functions.size());
   }

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "harness/campaign/base_library.h"
+#include "harness/campaign/call_walk.h"
 #include "harness/campaign/program_source.h"
 #include "harness/report/report.h"
 #include "harness/support/shared_memory.h"
@@ -51,6 +52,7 @@ class Job {
   SearchState& state_;
   Random random_;
   ProgramSource source_;
+  std::optional<CallWalk> walk_;  // Once an operator has crashed.
   Worker worker_;
   std::unique_ptr<BaseWorker> base_;
   Triage triage_;

@@ -15,11 +15,8 @@ std::optional<Program> parse_shared(const Api& api, std::string_view text) {
 }
 
 std::optional<Program> ProgramSource::from_shelf(int function) {
-  const Shelf& shelf = state_.shelves[function];
-  const size_t count = std::min<size_t>(shelf.count, shelf.entries.size());
-  if (count == 0) return std::nullopt;
-  return parse_shared(api_,
-                      state_.corpus.at(shelf.entries[random_.below(count)] % TextLog::kMostTexts));
+  const std::optional<size_t> entry = state_.shelves[function].pick(random_);
+  return entry ? parse_shared(api_, state_.corpus.at(*entry)) : std::nullopt;
 }
 
 Program ProgramSource::next() {

@@ -18,6 +18,19 @@ std::string_view TextLog::at(size_t index) const {
   return {&characters_[entries_[index].offset], size};
 }
 
+void Shelf::add(int entry, Random& random) {
+  if (entry == kNone) return;
+  const uint32_t known = count;
+  entries[known < entries.size() ? known : random.below(entries.size())] = entry;
+  ++count;
+}
+
+std::optional<size_t> Shelf::pick(Random& random) const {
+  const size_t known = std::min<size_t>(count, entries.size());
+  if (known == 0) return std::nullopt;
+  return entries[random.below(known)] % TextLog::kMostTexts;
+}
+
 bool SearchState::is_new_feature(uint64_t feature) {
   std::atomic<uint8_t>& byte = feature_bits[(feature / 8) % feature_bits.size()];
   const auto bit = static_cast<uint8_t>(1U << (feature % 8));

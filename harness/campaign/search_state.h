@@ -46,6 +46,10 @@ struct SeedQueue {
 
 // The latest corpus entries that were kept for one function.
 struct Shelf {
+  // Does nothing for kNone.
+  void add(int entry, Random& random);
+  std::optional<size_t> pick(Random& random) const;
+
   std::atomic<uint32_t> count;
   std::array<std::atomic<uint32_t>, 32> entries;
 };
@@ -72,6 +76,11 @@ struct SearchState {
   SeedQueue saved_corpus;
   TextLog corpus;
   std::array<Shelf, kMostFunctions> shelves;
+  // What a CallWalk starts from, which is not worth a file: calls that have failed in a new way,
+  // and calls that work with new kinds of tensor.
+  TextLog leads;
+  std::array<Shelf, kMostFunctions> near_misses;
+  std::array<Shelf, kMostFunctions> variants;
   std::array<std::atomic<uint8_t>, size_t{1} << 20> feature_bits;
   std::array<std::atomic<uint32_t>, size_t{1} << 22> sightings;
 };

@@ -1,7 +1,7 @@
 bindsan_library(check
   SOURCES allocation.cc check.cc csharp_assemblies.cc csharp_constants.cc csharp_imports.cc
           fortran_imports.cc fortran_statements.cc fortran_types.cc host_sources.cc
-          libtorch_version.cc linkage.cc own_imports.cc ownership.cc python_imports.cc
+          linkage.cc own_imports.cc ownership.cc python_imports.cc
           python_names.cc python_values.cc rust_imports.cc signature.cc syntax.cc
   USES bindsan_linking bindsan_scan pugixml::pugixml)
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "harness/check/libtorch_version.h"
 #include "harness/finding/kinds.h"
+#include "harness/scan/libtorch_version.h"
 #include "harness/scan/symbols.h"
 #include "harness/support/error.h"
 #include "harness/support/text.h"

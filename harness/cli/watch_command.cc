@@ -34,7 +34,10 @@ WatchTarget find_target(const TargetOptions& named) {
            (!named.library.empty() && !binding.is_in(named.library));
   });
   if (!candidates.empty() && named.library.empty()) return {.candidates = candidates};
-  Target target = candidates.empty() ? scan_target(named) : candidates.front().scan(named.library);
+  TargetOptions watched = named;
+  watched.runs_programs = false;
+  Target target =
+      candidates.empty() ? scan_target(watched) : candidates.front().scan(named.library);
   require_matching_abi(target.library);
   return {.named = std::move(target)};
 }

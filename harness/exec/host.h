@@ -12,6 +12,7 @@
 #include "harness/exec/ledger.h"
 #include "harness/exec/library.h"
 #include "harness/exec/loans.h"
+#include "harness/exec/operators.h"
 #include "harness/exec/process_guard.h"
 #include "harness/exec/run.h"
 #include "harness/exec/runtime.h"
@@ -29,7 +30,9 @@ struct Host {
         runtime(model, library_path),
         files(model, runtime, scratch),
         callbacks(*this),
-        position(where) {}
+        position(where) {
+    if (model.front_end == FrontEnd::Schemas) operators.emplace(*this);
+  }
 
   // Records a breach of contract by `function`. Only the first of a run counts.
   template <typename... Args>
@@ -68,6 +71,7 @@ struct Host {
   FinalizerThread finalizer;
   FinalizerThread bystander;  // Makes no call that could fail, so it must never see an error.
   Position& position;
+  std::optional<Operators> operators;  // If functions are called by their schemas.
 
   const Program* program = nullptr;  // The one that is running.
   Run run;

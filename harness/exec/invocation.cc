@@ -4,8 +4,8 @@
 #include <array>
 #include <chrono>
 
+#include "harness/exec/aftermath.h"
 #include "harness/exec/arguments.h"
-#include "harness/exec/crash_context.h"
 #include "harness/exec/error_channel.h"
 #include "harness/exec/fresh_memory.h"
 #include "harness/exec/interception.h"
@@ -126,8 +126,8 @@ class Invocation {
     const Interception as_host({});
     if (describes) trace_->data = host_.runtime.take_description();
     record_.allocations = interception.allocations();
-    check_process();
-    if (!check_gpu(interception)) {
+    check_process(host_, call_.function);
+    if (!check_gpu(host_, call_.function, interception, error_)) {
       record_.outcome = Outcome::Error;
     } else if (has_returned) {
       const bool failed = take_error(host_, call_.function, arguments_, result_, error_);
@@ -161,33 +161,6 @@ class Invocation {
     } catch (...) {
       return false;
     }
-  }
-
-  void check_process() {
-    if (ProcessGuard::has_forked() && host_.spoiler == kNone) host_.spoiler = call_.function;
-    if (!host_.process.has_lost_descriptors()) return;
-    host_.spoiler = host_
-                        .accuse(kinds::kClosedDescriptor, call_.function,
-                                "closes file descriptors that belong to the host")
-                        .function;
-  }
-
-  // Kernels run on after their call has returned, so without waiting here an error would be laid
-  // at the door of a later one. False if the GPU is lost.
-  bool check_gpu(const Interception& interception) {
-    const char* error = nullptr;
-    const BindsanGpuState state = host_.gpu.synchronize(error);
-    if (state == BindsanGpuState::Sound) return true;
-    error_.set(error);
-    if (std::exchange(host_.has_lost_gpu, true)) return false;
-    host_.spoiler = call_.function;
-    if (state == BindsanGpuState::Faulted && !host_.run.fault) {
-      host_.run.fault = describe_device_fault(host_, error);
-      host_.run.fault->stacks = {interception.throw_stack()};
-      host_.run.fault->out_of_memory = interception.out_of_memory();
-    }
-    host_.run.is_abandoned = true;
-    return false;
   }
 
   void accuse_of_escape(const Interception& interception) {
@@ -260,8 +233,17 @@ void invoke_and_record(Host& host, const Call& call, int subject, CallTrace* tra
   Runtime::operators().clear();
 
   const Clock::time_point start = Clock::now();
-  Invocation invocation(host, call, subject, index, trace);
-  CallRecord record = invocation.perform();
+  ErrorText error;
+  CallRecord record;
+  bool gives_zero = false;
+  if (host.operators) {
+    record = host.operators->perform(call, trace, error);
+  } else {
+    Invocation invocation(host, call, subject, index, trace);
+    record = invocation.perform();
+    error.set(invocation.error().view());
+    gives_zero = invocation.results().first_integer == 0;
+  }
   record.microseconds =
       std::chrono::duration_cast<std::chrono::microseconds>(Clock::now() - start).count() /
       slowness_of(host.api.device);
@@ -269,15 +251,14 @@ void invoke_and_record(Host& host, const Call& call, int subject, CallTrace* tra
   host.position.function = outer_function;
 
   if (record.outcome == Outcome::Skipped || subject != kNone || call.failing_allocation > 0) return;
+  if (host.api.functions[call.function].builtin != Builtin::None) return;
   if (record.outcome == Outcome::Error) {
-    run.latest_error = {
-        .function = call.function, .site = invocation.error().site(), .text = invocation.error()};
+    run.latest_error = {.function = call.function, .site = error.site(), .text = error};
     return;
   }
   run.features.push_back({.hash = hash_pair(call.function, 0), .call = index});
   // A library that has no instrumentation says in its first number whether it had anything to do.
-  if (invocation.results().first_integer == 0)
-    run.features.push_back({.hash = hash_pair(call.function, 2), .call = index});
+  if (gives_zero) run.features.push_back({.hash = hash_pair(call.function, 2), .call = index});
   if (record.listed_handles > 0)
     run.features.push_back({.hash = hash_pair(call.function, 1), .call = index});
   for (const uint64_t name : Runtime::operators()) {
@@ -320,6 +301,7 @@ int copy_handle(Host& host, int entry, int owner) {
 
 void release_all(Host& host, int first_entry, int first_loan) {
   // Destructors throw once the GPU is lost.
+  if (host.operators && !host.has_lost_gpu) host.operators->release_all();
   for (int entry = 0;
        !host.has_lost_gpu && (entry = host.ledger.next_to_release(first_entry)) != kNone;) {
     release_handle(host, entry);

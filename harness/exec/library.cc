@@ -57,10 +57,8 @@ const Type& passed_type(const Param& param) {
   return param.source == Source::Error ? address : param.type;
 }
 
-}  // namespace
-
-void* open_library(const std::string& path, bool allows_unresolved) {
-  void* library = dlopen(path.c_str(), allows_unresolved ? RTLD_LAZY : RTLD_NOW);
+void* open_with(const std::string& path, int flags) {
+  void* library = dlopen(path.c_str(), flags);
   if (library != nullptr) return library;
   constexpr std::string_view kUndefined = "undefined symbol: ";
   const std::string problem = dlerror();
@@ -73,8 +71,18 @@ void* open_library(const std::string& path, bool allows_unresolved) {
       path, demangle(symbol.c_str()));
 }
 
+}  // namespace
+
+void* open_library(const std::string& path, bool allows_unresolved) {
+  return open_with(path, allows_unresolved ? RTLD_LAZY : RTLD_NOW);
+}
+
+void preload(const std::string& path) { open_with(path, RTLD_LAZY | RTLD_GLOBAL); }
+
 Library::Library(const Api& api, const std::string& path) : entries_(api.functions.size()) {
+  for (const std::string& needed : api.loading.preloads) preload(needed);
   void* library = open_library(path, api.has_imports);
+  if (api.front_end != FrontEnd::Headers) return;
   const void* table = api.table ? open_table(*api.table, library, path) : nullptr;
   for (size_t i = 0; i < entries_.size(); ++i) {
     const Function& function = api.functions[i];

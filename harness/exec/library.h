@@ -15,6 +15,8 @@ namespace bindsan {
 // Loads for good, since a library as large as libtorch cannot be unloaded safely. Throws
 // InputError with the loader's message.
 void* open_library(const std::string& path, bool allows_unresolved);
+// The same for one whose symbols all later ones are to see.
+void preload(const std::string& path);
 
 class Library {
  public:

@@ -2,12 +2,12 @@
 
 #include <dlfcn.h>
 
+#include "harness/api/target.h"
 #include "harness/exec/allocation_log.h"
 #include "harness/exec/interception.h"
 #include "harness/exec/library.h"
 #include "harness/support/error.h"
 #include "harness/support/hash.h"
-#include "harness/support/layout.h"
 
 namespace bindsan {
 namespace {
@@ -42,11 +42,13 @@ constexpr BindsanHooks kHooks = {
 
 }  // namespace
 
+void* open_plugin(const Api& api, std::string_view name, const std::string& library) {
+  return open_library(plugin_file(api.loading, name, library), /*allows_unresolved=*/false);
+}
+
 Runtime::Runtime(const Api& api, const std::string& library) {
   operators().reserve(kMostOperators);
-  void* plugin = api.runtime.empty() ? nullptr
-                                     : open_library(runtime_plugin(api.runtime, library),
-                                                    /*allows_unresolved=*/false);
+  void* plugin = api.runtime.empty() ? nullptr : open_plugin(api, api.runtime, library);
   if (api.device == Device::StandIn) start_stand_in(api, plugin, library);
   if (plugin == nullptr) return;
   auto* start =

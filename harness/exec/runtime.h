@@ -12,6 +12,9 @@
 
 namespace bindsan {
 
+// Loads its plugin_file(). Throws InputError.
+void* open_plugin(const Api& api, std::string_view name, const std::string& library);
+
 class Runtime {
  public:
   // Loads the model's plug-in, if it has one. The binding is loaded already, so that the plug-in

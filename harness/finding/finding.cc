@@ -71,17 +71,23 @@ class Groups {
   std::map<std::pair<Status, std::string_view>, size_t> named_;
 };
 
+// By the convention of operator libraries, it is not meant for users.
+bool is_internal(const Observation& observation) {
+  return observation.function.find("::_") != std::string::npos;
+}
+
 auto fitness_to_lead(const Observation* observation) {
   return std::tuple(observation->is_early_deleter, observation->reproductions == 0,
-                    observation->severity(), observation->out_of_memory,
+                    is_internal(*observation), observation->severity(), observation->out_of_memory,
                     order_of(observation->kind));
 }
 
 auto rank_of(const Finding& finding) {
   const Observation& lead = finding.lead();
   const int64_t held = lead.leaked_handles > 0 ? static_cast<int64_t>(lead.leaked_bytes) : 0;
-  return std::tuple(lead.status, lead.severity(), lead.blame == Blame::Runtime, order_of(lead.kind),
-                    -held, std::string_view(lead.function), lead.line, std::string_view(lead.id));
+  return std::tuple(lead.status, is_internal(lead), lead.severity(), lead.blame == Blame::Runtime,
+                    order_of(lead.kind), -held, std::string_view(lead.function), lead.line,
+                    std::string_view(lead.id));
 }
 
 }  // namespace

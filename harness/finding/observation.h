@@ -47,6 +47,8 @@ struct Observation {
   std::string handles;          // The life of each handle along it; see draw_handle_lives.
   std::string reproducer;       // C++.
   std::string test_case;        // C++ for GoogleTest.
+  std::string host_reproducer;  // In the language of the host, in place of those two.
+  std::string host_test;
   std::string report;           // As in Fault.
   std::string history;          // The programs before it, if no single one brings it back.
   Device device = Device::Cpu;  // That the program needs.

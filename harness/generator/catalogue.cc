@@ -54,6 +54,14 @@ void add_maker(Catalogue::ForHandle& lists, const Api& api, int index, bool need
   if (function.makes == Makes::View) add_once(lists.view_makers, index);
 }
 
+// A builtin makes any tensor, so an operator that is not aimed at is needed for nothing else.
+void add_as_maker_of_objects(std::vector<Catalogue::ForHandle>& handles, const Api& api,
+                             int index) {
+  for (const HandleResult& result : api.functions[index].single_results) {
+    if (!api.handles[result.handle].is_tensor) add_once(handles[result.handle].makers, index);
+  }
+}
+
 }  // namespace
 
 Catalogue::Catalogue(const Api& api)
@@ -64,6 +72,11 @@ Catalogue::Catalogue(const Api& api)
     const Function& function = api.functions[index];
     is_essential[index] = function.makes != Makes::Nothing || function.releases != kNone;
     if (!function.is_callable() || function.releases != kNone) continue;
+    if (api.front_end == FrontEnd::Schemas && !function.is_aimed &&
+        function.builtin == Builtin::None) {
+      add_as_maker_of_objects(handles, api, index);
+      continue;
+    }
     if (function.is_aimed) callable.push_back(index);
     const std::vector<const Type*> inputs = handle_inputs(function);
     for (const Type* input : inputs) add_once(handles[input->handle].users, index);

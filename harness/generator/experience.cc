@@ -44,11 +44,13 @@ void Experience::add_favourite(int function) {
   ++favourite_count;
 }
 
-void Experience::note_run(const Program& program, const Run& run, size_t function_count) {
+void Experience::note_run(const Api& api, const Program& program, const Run& run) {
   // A call that fails may not have got as far as the bug.
   for (size_t i = 0; i < program.calls.size(); ++i) {
-    if (run.calls[i].outcome != Outcome::Ok) continue;
     const Call& call = program.calls[i];
+    if (run.calls[i].outcome != Outcome::Ok ||
+        api.functions[call.function].builtin != Builtin::None)
+      continue;
     functions[call.function].crash_traits.note_return(call);
     if (!functions[call.function].is_choosy()) continue;
     for (const Value& argument : call.args) vocabulary.note_accepted(call.function, argument.text);
@@ -57,6 +59,8 @@ void Experience::note_run(const Program& program, const Run& run, size_t functio
   for (const CallRecord& call : run.calls) {
     if (call.outcome == Outcome::Skipped) continue;
     spent += call.microseconds;
+    // It is no call of the library, and does not count as one.
+    if (api.functions[call.function].builtin != Builtin::None) continue;
     FunctionExperience& function = functions[call.function];
     function.calls.fetch_add(1, std::memory_order_relaxed);
     if (call.outcome == Outcome::Ok) {
@@ -68,7 +72,7 @@ void Experience::note_run(const Program& program, const Run& run, size_t functio
     if (call.microseconds > kSlowMicroseconds * slowness()) {
       function.rests_until =
           std::max(function.rests_until.load(),
-                   programs + rest_for(call.function, call.microseconds, function_count));
+                   programs + rest_for(call.function, call.microseconds, api.functions.size()));
     }
   }
   // A running mean, which one very slow call does not sway.

@@ -49,7 +49,7 @@ struct FunctionExperience {
 // A function that costs much time rests for a number of programs in proportion, so that crashes
 // and slow calls take a bounded share of a campaign, and yet no function is given up.
 struct Experience {
-  void note_run(const Program& program, const Run& run, size_t function_count);
+  void note_run(const Api& api, const Program& program, const Run& run);
   // A process was lost in this function. The rest doubles each time.
   void note_crash(int function, bool out_of_memory, size_t function_count);
   // The same for a call that is known. If its arguments are like those of earlier crashes, there is

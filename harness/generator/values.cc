@@ -172,6 +172,7 @@ size_t ValueMaker::array_length(const Type& array, const Theme& theme) {
   if (const std::optional<int64_t> length = array.length.constant()) return *length;
   if (array.length.from == Length::From::Expression) return random_.between(1, 4);
   if (random_.percent(theme.wildness)) return random_.pick({0, 0, 1, 2, 3, 5, 9});
+  if (array.usual_length > 0 && random_.percent(85)) return array.usual_length;
   switch (array.role) {
     case Role::Padding:
       return theme.spatial_rank * (random_.percent(70) ? 1 : 2);

@@ -94,6 +94,17 @@ class Parser {
     return result;
   }
 
+  // A word, or an operator's name such as aten::add.Tensor.
+  std::string_view qualified_word() {
+    const std::string_view first = word();
+    for (const std::string_view separator : {"::", "."}) {
+      if (!rest_.starts_with(separator)) continue;
+      rest_.remove_prefix(separator.size());
+      word();
+    }
+    return {first.begin(), rest_.begin()};
+  }
+
   template <typename T>
   T number() {
     skip_space();
@@ -136,12 +147,12 @@ class Parser {
     Call call;
     modifiers(call);
     List<std::string_view> results;
-    std::string_view name = word();
+    std::string_view name = qualified_word();
     if (!accept("(")) {
       results.push_back(name);
       while (accept(",")) results.push_back(word());
       expect("=");
-      name = word();
+      name = qualified_word();
       expect("(");
     }
     call.function = api_.find_function(name);
@@ -246,7 +257,7 @@ class Parser {
   }
 
   Value value(const Type& type) {
-    if (type.kind != Kind::Code && accept_word("null")) return {};
+    if ((type.kind != Kind::Code || type.nullable) && accept_word("null")) return {};
     switch (type.kind) {
       case Kind::Bool:
         if (accept_word("true")) return Value::of_int(1);

@@ -31,9 +31,13 @@ struct Attachment {
 constexpr Attachment kProgramFile{"program", kFindingsFolder, ".bsan", &Observation::program};
 constexpr Attachment kReproducerFile{"reproducer", "reproducers", ".cc", &Observation::reproducer};
 constexpr Attachment kTestFile{"test", "tests", "_test.cc", &Observation::test_case};
+constexpr Attachment kHostReproducerFile{"host_reproducer", "reproducers", ".py",
+                                         &Observation::host_reproducer};
+constexpr Attachment kHostTestFile{"host_test", "tests", "_test.py", &Observation::host_test};
 constexpr Attachment kLogFile{"report", kFindingsFolder, ".log", &Observation::report};
 constexpr Attachment kHistoryFile{"history", kFindingsFolder, ".history", &Observation::history};
-constexpr std::array kAttachments = {kProgramFile, kReproducerFile, kTestFile, kLogFile,
+constexpr std::array kAttachments = {kProgramFile,        kReproducerFile, kTestFile,
+                                     kHostReproducerFile, kHostTestFile,   kLogFile,
                                      kHistoryFile};
 
 // None if there is no such folder.

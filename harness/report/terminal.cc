@@ -161,6 +161,7 @@ std::string format_finding(const Finding& finding, const fs::path& out) {
   if (lead.device != Device::Cpu)
     text += format_field("needs", fmt::format("--device {}", name_of(lead.device)));
   for (const auto& [name, attachment] : {std::pair("in C++", kReproducerFile),
+                                         {"in Python", kHostReproducerFile},
                                          {"report", kLogFile},
                                          {"before it", kHistoryFile},
                                          {"program", kProgramFile}}) {
@@ -258,6 +259,7 @@ std::string format_model(const Api& api) {
   std::string doubts;
   size_t callable = 0;
   for (const Function& function : api.functions) {
+    if (function.builtin != Builtin::None) continue;
     if (!function.is_callable()) {
       skipped += fmt::format("skip  {}: {}\n", function.name, function.skip_reason);
       continue;
@@ -272,11 +274,12 @@ std::string format_model(const Api& api) {
     ++callable;
   }
   const size_t available = api.available_functions();
-  return printable(fmt::format(
-      "{}{}{}{} declared and exported: {} will be called, {} skipped. {} declared but "
-      "not exported.\n",
-      called, doubts, skipped + format_blockers(api), counted(available, "function"),
-      grouped(callable), grouped(available - callable), grouped(api.functions.size() - available)));
+  return printable(
+      fmt::format("{}{}{}{} declared and exported: {} will be called, {} skipped. {} declared but "
+                  "not exported.\n",
+                  called, doubts, skipped + format_blockers(api), counted(available, "function"),
+                  grouped(callable), grouped(available - callable),
+                  grouped(std::ranges::count(api.functions, false, &Function::is_available))));
 }
 
 ProgressLine::ProgressLine(std::FILE* stream)

@@ -66,7 +66,7 @@ std::string describe(at::Tensor tensor) {
   text << tensor.scalar_type() << tensor.sizes()
        << (tensor.requires_grad() ? " with gradient" : "");
   if (tensor.numel() == 0 || tensor.numel() > kMostElements || tensor.is_meta()) return text.str();
-  tensor = tensor.detach();
+  tensor = tensor._is_zerotensor() ? tensor.clone() : tensor.detach();  // That has no data.
   if (tensor.layout() != at::kStrided) tensor = tensor.to_dense();
   if (tensor.is_quantized()) tensor = tensor.dequantize();
   tensor = tensor.cpu().resolve_conj().resolve_neg().contiguous().view(-1);

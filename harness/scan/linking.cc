@@ -6,13 +6,14 @@
 
 namespace bindsan {
 
-Linkage link_library(const fs::path& library) {
+Linkage link_library(const fs::path& library, bool binds_symbols) {
   constexpr std::string_view kUndefined = "undefined symbol: ";
   constexpr std::string_view kArrow = " => ";
   Linkage linkage{.library = fs::absolute(library)};
   // As `ldd -r` does: the loader relocates the library and runs none of its constructors.
   const CommandResult trace =
-      run_command({"/usr/bin/env", "LD_TRACE_LOADED_OBJECTS=1", "LD_WARN=1", "LD_BIND_NOW=1",
+      run_command({"/usr/bin/env", "LD_TRACE_LOADED_OBJECTS=1",
+                   binds_symbols ? "LD_WARN=1" : "LD_WARN=", "LD_BIND_NOW=1",
                    "/lib64/ld-linux-x86-64.so.2", linkage.library});
   if (trace.exit_code != 0 && trace.output.empty())
     throw InputError("{}: cannot be loaded: {}", library.string(), trim(trace.errors));

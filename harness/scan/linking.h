@@ -16,7 +16,7 @@ struct Linkage {
   std::vector<std::string> missing_versions;   // The loader's own words.
 };
 
-// Throws InputError.
-Linkage link_library(const fs::path& library);
+// Binding its symbols takes most of the time. Throws InputError.
+Linkage link_library(const fs::path& library, bool binds_symbols = true);
 
 }  // namespace bindsan

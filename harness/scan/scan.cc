@@ -8,7 +8,9 @@
 
 #include "harness/infer/inference.h"
 #include "harness/scan/cache_entry.h"
+#include "harness/scan/libtorch.h"
 #include "harness/scan/linking.h"
+#include "harness/scan/schema_scan.h"
 #include "harness/scan/source/source_scan.h"
 #include "harness/scan/symbols.h"
 #include "harness/support/error.h"
@@ -102,8 +104,19 @@ void complete_from_profile(const Target& target, TargetOptions& options) {
   if (options.library.empty() && general.find("library") != nullptr) {
     options.library = locate(general.text("library"), target, "lib");
   }
-  if (options.sources.headers.empty()) throw InputError("no header: give one with --header FILE");
-  if (options.library.empty()) throw InputError("no library: give one with --lib FILE");
+}
+
+// What goes wrong here matters only to a command that comes to start a worker.
+void fit_plugin_to_libtorch(const TargetOptions& options, Target& target) {
+  if (!target.profile.empty() &&
+      parse_profile(target.profile).general.text("runtime") != "libtorch")
+    return;
+  try {
+    if (const std::optional<fs::path> folder = libtorch_folder_of(target.library))
+      prepare_loading(target, *folder, options.sources.include_folders, {"libtorch"});
+  } catch (const InputError& error) {
+    target.sanitizer_problem = error.what();
+  }
 }
 
 }  // namespace
@@ -114,6 +127,14 @@ Target scan_target(TargetOptions options) {
   }
   Target target{.profile = read_profile(options.profile)};
   complete_from_profile(target, options);
+  const bool runs_programs = options.may_call && options.runs_programs;
+  if (options.sources.headers.empty() && !options.library.empty() && runs_programs) {
+    require_file(options.library, "library");
+    if (const std::optional<fs::path> folder = libtorch_folder_of(options.library))
+      return scan_operators(options, *folder);
+  }
+  if (options.sources.headers.empty()) throw InputError("no header: give one with --header FILE");
+  if (options.library.empty()) throw InputError("no library: give one with --lib FILE");
   for (fs::path& header : options.sources.headers) {
     require_file(header, "header", kLargestHeader);
     header = fs::canonical(header);
@@ -134,6 +155,7 @@ Target scan_target(TargetOptions options) {
   mark_exports_of_siblings(target.library, target.declarations);
   target.sanitizer_problem = sanitizer_problem(target.library, symbols);
   target.needs_thread_sanitizer = symbols.find("__tsan_init U") != std::string::npos;
+  if (runs_programs && target.sanitizer_problem.empty()) fit_plugin_to_libtorch(options, target);
   if (target.profile.empty()) {
     target.profile =
         infer_profile(target, {.symbols = symbols,

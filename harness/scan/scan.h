@@ -17,10 +17,11 @@ struct TargetOptions {
   Selection selection;
   Device device = Device::Cpu;
   bool may_call = true;  // In a child process, to settle what a missing profile leaves in doubt.
+  bool runs_programs = true;  // So it needs a plug-in, and may be a library of operators.
 };
 
-// Reads the headers and the library's exports, and infers the profile if there is none. Throws
-// InputError.
+// Reads the headers and the library's exports, and infers the profile if there is none. With no
+// header, it reads the schemas of the library's operators. Throws InputError.
 Target scan_target(TargetOptions options);
 
 }  // namespace bindsan

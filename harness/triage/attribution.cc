@@ -36,6 +36,8 @@ int lifetime_culprit(const Api& api, const Program& program, const Fault& fault)
   const bool is_of_lifetime =
       fault.kind == kinds::kUseAfterFree || fault.kind == kinds::kDoubleFree ||
       fault.kind == kinds::kInvalidAccess || fault.kind == kinds::kNullDereference;
+  // A host that calls by schema releases nothing by hand.
+  if (api.front_end == FrontEnd::Schemas) return kNone;
   if (!is_of_lifetime || fault.breaks_contract || fault.out_of_memory || fault.is_in_background ||
       fails_an_allocation(program) || std::ranges::any_of(calls, &Call::misuse)) {
     return kNone;
@@ -74,6 +76,7 @@ Program with_reads(const Api& api, const Program& program, int end) {
   Program result;
   for (int i = 0; i < std::min<int>(end, std::ssize(program.calls)); ++i) {
     scope.apply(result.calls.emplace_back(program.calls[i]));
+    if (api.functions[program.calls[i].function].builtin != Builtin::None) continue;
     const List<int> variables = variables_of(api, program.calls[i]);
     for (const int variable : std::set(variables.begin(), variables.end())) {
       const int read = api.handles[scope.variables()[variable].handle].read;
@@ -92,6 +95,10 @@ void attribute_to_failed_call(const Api& api, const Program& program, Runner& ru
     return;
   Program before = program;
   before.calls.resize(fault.call);
+  const auto is_builtin = [&](const Call& call) {
+    return api.functions[call.function].builtin != Builtin::None;
+  };
+  if (std::ranges::all_of(before.calls, is_builtin)) return;
   const std::vector<CallRecord> records = runner.run_fresh(before, {.diagnoses = true}).calls;
   for (int i = std::min<int>(fault.call, std::ssize(records)) - 1; i >= 0; --i) {
     const Call& call = program.calls[i];

@@ -1,5 +1,6 @@
 #include "harness/triage/confirmation.h"
 
+#include "harness/program/text.h"
 #include "harness/triage/attribution.h"
 #include "harness/triage/diagnosis.h"
 #include "harness/triage/history.h"
@@ -10,9 +11,11 @@ namespace {
 
 // Each attempt that still crashes costs a process, which is dear on a GPU. Each that waits for a
 // thread in vain costs seconds.
-size_t attempts_for(const Evidence& evidence, Device device) {
+size_t attempts_for(const Evidence& evidence, const Api& api) {
   const Fault& fault = evidence.fault;
-  if (is_gpu(device) && (evidence.is_fatal || fault.kind == kinds::kDeviceFault)) return 6;
+  // A program of operators is small to begin with.
+  if (api.front_end == FrontEnd::Schemas && evidence.is_fatal) return 5;
+  if (is_gpu(api.device) && (evidence.is_fatal || fault.kind == kinds::kDeviceFault)) return 6;
   if (fault.is_in_background) return 12;
   return evidence.is_fatal ? 40 : 200;
 }
@@ -103,6 +106,11 @@ std::optional<Evidence> Confirmation::confirm(const Evidence& sighting, bool is_
 std::optional<Evidence> Confirmation::confirm_by_history(const Evidence& sighting,
                                                          std::string_view history) {
   const IsWanted is_wanted = explains(sighting);
+  // Operators seldom keep a state. What earlier programs have left in the heap is not worth
+  // seconds.
+  constexpr size_t kMostBytesOfOperators = size_t{16} << 10;
+  if (api_.front_end == FrontEnd::Schemas && history.size() > kMostBytesOfOperators)
+    history.remove_prefix(history.rfind(kVersionLine, history.size() - kMostBytesOfOperators));
   const std::optional<Program> program = shortest_history(
       api_, runner_, parse_history(api_, history), request_for(sighting.fault), is_wanted);
   if (!program) return std::nullopt;
@@ -132,7 +140,7 @@ Evidence Confirmation::minimized(const Evidence& confirmed, size_t most_attempts
       return evidence && is_wanted(*evidence);
     };
     const Program small = minimize(api_, confirmed.program, confirmed.fault.call, still_fails,
-                                   std::min(most_attempts, attempts_for(confirmed, api_.device)));
+                                   std::min(most_attempts, attempts_for(confirmed, api_)));
     if (small == confirmed.program) break;
     runner_.restart();
     if (std::optional<Evidence> evidence = same_bug_in(small, confirming(confirmed.fault)))

@@ -6,6 +6,7 @@
 #include <map>
 #include <numeric>
 
+#include "harness/api/schema_model.h"
 #include "harness/support/hash.h"
 #include "harness/support/text.h"
 #include "harness/triage/places.h"
@@ -82,6 +83,8 @@ class Diagnoser {
  private:
   bool is_escape() const { return fault_.kind == kinds::kExceptionEscape; }
 
+  bool is_operator() const { return api_.front_end == FrontEnd::Schemas; }
+
   int releaser_of_results() const {
     for (const Param& param : function_.params) {
       if (param.source == Source::Output && param.type.element().release.function != kNone)
@@ -124,6 +127,7 @@ class Diagnoser {
   }
 
   bool is_runtime_at_fault() const {
+    if (function_.builtin != Builtin::None) return true;
     if (fault_.breaks_contract || api_.kernel_prefixes.empty()) return false;
     if (is_leak(fault_.kind)) return stacks_.empty() || !places_.starts_in_binding(stacks_.front());
     // A runtime checks each launch, and throws from its kernel.
@@ -171,6 +175,9 @@ class Diagnoser {
       if (fault_.out_of_memory || (is_escape() && may_be_runtime)) own = {own.back()};
       result.place = format_place(own);
       result.route = format_route(own);
+      // A kernel is compiled once for each dtype, and all have the same mistake.
+      if (is_operator() && own.front().line == 0 && !own.front().symbol.empty())
+        result.place = result.route;
       break;
     }
     if (fault_.out_of_memory || stacks_.empty() || stacks_.front().title != "crashed") return;
@@ -234,6 +241,12 @@ class Diagnoser {
     if (family_of(kind) == Family::WrongHandover) kind = "memory error";
     // One handler is missing for all of a function's lines, and one lock for all sides of a race.
     const bool is_of_line = !observation.place.empty() && !is_escape() && kind != kinds::kDataRace;
+    // The overloads of an operator share their kernel. Without source, no line tells two bugs
+    // apart.
+    if (is_operator()) {
+      return fmt::format("{} in {} at {}", kind, family_name(function_.name),
+                         is_of_line && frame_to_show() ? observation.line : 0);
+    }
     return fmt::format("{} in {} at {}", kind, function_.name, is_of_line ? observation.line : 0);
   }
 

@@ -51,10 +51,12 @@ class Minimizer {
         attempt({.calls = {best_.calls.begin(), best_.calls.begin() + failing_call + 1}});
       }
     }
+    make_tensors_plain();
     tame_integers();
     remove_calls();
     remove_modifiers();
-    if (simplify_values(/*handles=*/true)) remove_calls();
+    // To pass one tensor twice would hide what each argument of an operator is.
+    if (api_.front_end == FrontEnd::Headers && simplify_values(/*handles=*/true)) remove_calls();
     simplify_values(/*handles=*/false);
     remove_unused_names();
     return std::move(best_);
@@ -82,8 +84,23 @@ class Minimizer {
     attempt(std::move(candidate));
   }
 
+  // All at once, since a program of operators gets few attempts.
+  void make_tensors_plain() {
+    Program candidate = best_;
+    for (Call& call : candidate.calls) {
+      if (api_.functions[call.function].builtin != Builtin::Tensor) continue;
+      call.args[kForm] = call.args[kRequiresGradient] = Value::of_int(0);
+    }
+    attempt(std::move(candidate));
+  }
+
   void remove_calls() {
     for (size_t i = best_.calls.size(); i-- > 0;) {
+      // To remove the maker of a tensor that is used would remove the call that crashes.
+      const Call& call = best_.calls[i];
+      if (api_.functions[call.function].builtin == Builtin::Tensor && !call.results.empty() &&
+          std::ranges::count(variables_of(api_, best_.calls.back()), call.results.front()) > 0)
+        continue;
       Program candidate = best_;
       candidate.calls.erase(candidate.calls.begin() + static_cast<ptrdiff_t>(i));
       attempt(std::move(candidate));
@@ -129,7 +146,7 @@ class Minimizer {
     return has_changed;
   }
 
-  // A name changes nothing about how a program runs.
+  // A name changes nothing about how a program runs, and nor does a builtin's tensor without one.
   void remove_unused_names() {
     std::set<int> used;
     for (const Call& call : best_.calls) {
@@ -142,6 +159,12 @@ class Minimizer {
           call.results, [&](int result) { return !used.contains(result); }, kNone);
     }
     renumber(api_, best_);
+    if (best_.calls.size() < 2 || api_.front_end != FrontEnd::Schemas) return;
+    const Call last = best_.calls.back();
+    std::erase_if(best_.calls, [&](const Call& call) {
+      return api_.functions[call.function].builtin == Builtin::Tensor && call.results.empty() &&
+             call != last;
+    });
   }
 
   const Api& api_;

@@ -5,6 +5,7 @@
 
 #include "harness/program/scope.h"
 #include "harness/program/text.h"
+#include "harness/reproducer/python_program.h"
 #include "harness/reproducer/reproducer.h"
 #include "harness/triage/attribution.h"
 #include "harness/triage/diagnosis.h"
@@ -53,10 +54,13 @@ Observation Triage::with_program(Observation observation, const Program& program
   observation.device = device_used_by(api_, program);
   observation.handles = draw_handle_lives(api_, program);
   observation.source = source_line(observation.file, observation.line);
+  if (api_.front_end == FrontEnd::Schemas)
+    add_python_program(api_, runner_.library(), program, observation);
   return observation;
 }
 
 void Triage::add_reproducers(Observation& observation, const Program& program) {
+  if (api_.front_end == FrontEnd::Schemas) return;
   if (observation.kind != kinds::kChangedResult)
     observation.test_case = write_test_case(observation);
   if (is_difference(observation.kind)) return;

@@ -14,7 +14,7 @@ bool PackagedBinding::is_in(const fs::path& file) const {
 }
 
 Target PackagedBinding::scan(const fs::path& file) const {
-  TargetOptions options{.library = file, .profile = profile};
+  TargetOptions options{.library = file, .profile = profile, .runs_programs = false};
   if (!fs::exists(signatures())) return scan_target(options);
   require_file(file, "library");
   const std::string table = read_file(signatures());

@@ -13,7 +13,8 @@ BINDSAN_PACKED(Stack, r.title, r.frames)
 BINDSAN_PACKED(Fault, r.kind, r.function, r.summary, r.stacks, r.call, r.out_of_memory,
                r.breaks_contract, r.memory, r.detail, r.handlers, r.freed_handle_maker,
                r.is_in_background, r.leaked_bytes)
-BINDSAN_PACKED(CallTrace, r.outcome, r.error, r.numbers, r.strings, r.handles, r.allocations)
+BINDSAN_PACKED(CallTrace, r.outcome, r.error, r.numbers, r.strings, r.handles, r.allocations,
+               r.data)
 BINDSAN_PACKED(CallRecord, r.function, r.outcome, r.allocations)
 BINDSAN_PACKED(Fill, r.altered_allocations, r.alters_stack, r.traced_allocation)
 BINDSAN_PACKED(Filled, r.allocations, r.traced_call, r.traced_stack)

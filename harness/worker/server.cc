@@ -26,6 +26,7 @@ namespace bindsan {
 namespace {
 
 constexpr std::string_view kDirect = "direct";
+constexpr size_t kSpareGpuProcesses = 3;
 constexpr std::array kComputeSanitizer = {
     "compute-sanitizer",      "--target-processes=application-only",
     "--report-api-errors=no", "--show-backtrace=no",
@@ -70,18 +71,24 @@ class Server {
     refuse_on_error([&] { confine_to({scratch_}, target.device); });
     if (is_direct) {
       load(std::move(target), make_search);
+      start_gpu();
       serve_requests();
     }
     const size_t threads = thread_count();
     load(std::move(target), make_search);
     // They would be missing after a fork, and whatever waits for them would hang.
     if (thread_count() > threads) start_afresh_under({});
-    fork_children(socket_.number(), scratch_, [&] {
+    const auto prepare = [&] {
       prctl(PR_SET_PDEATHSIG, SIGKILL);
       send_reports_to_log();
       confine_to({scratch_}, api_.device);  // Again, so that it cannot signal the zygote.
-      serve_requests();
-    });
+      start_gpu();
+    };
+    // CUDA takes long to start, and each spare holds a context on the GPU.
+    fork_children(socket_.number(), scratch_,
+                  {.prepare = prepare,
+                   .serve = [&] { serve_requests(); },
+                   .spares = is_gpu(api_.device) ? kSpareGpuProcesses : 0});
   }
 
  private:
@@ -92,7 +99,7 @@ class Server {
       fs::current_path(scratch_);
       api_ = target.model();
       api_.may_lack_functions = arguments_.at(2) == "base";
-      api_.traps_refusals = may_refuse(api_);
+      api_.traps_refusals = api_.front_end == FrontEnd::Headers && may_refuse(api_);
       executor_.emplace(api_, target.library, scratch_, mailbox_->position);
     });
     search_ = make_search(api_, *executor_, *mailbox_);
@@ -108,12 +115,23 @@ class Server {
     command.insert(command.end(), arguments_.begin(), arguments_.end());
     command.emplace_back(kDirect);
     const std::vector<char*> words = c_strings(command);
-    fork_children(socket_.number(), scratch_, [&] {
+    const auto start = [&] {
       if (!tool.empty()) dup2(words_.number(), STDOUT_FILENO);
       execvp(words.front(), words.data());
       std::perror(words.front());
       _exit(1);
-    });
+    };
+    fork_children(socket_.number(), scratch_, {.serve = start});
+  }
+
+  // A failure is told only in this process's turn.
+  void start_gpu() {
+    for (int given = kSocketDescriptor; given <= kSearchDescriptor; ++given) close(given);
+    try {
+      executor_->host().gpu.start();
+    } catch (const InputError&) {
+      gpu_failure_ = std::current_exception();
+    }
   }
 
   template <typename Task>
@@ -172,8 +190,7 @@ class Server {
   }
 
   [[noreturn]] void serve_requests() {
-    for (int given = kSocketDescriptor; given <= kSearchDescriptor; ++given) close(given);
-    refuse_on_error([&] { executor_->host().gpu.start(); });
+    if (gpu_failure_) refuse_on_error([&] { std::rethrow_exception(gpu_failure_); });
     ProcessGuard::adopt();
     if (api_.traps_refusals) {
       dup2(words_.number(), STDOUT_FILENO);
@@ -206,6 +223,7 @@ class Server {
   Api api_;
   std::optional<Executor> executor_;
   SearchHandler search_;
+  std::exception_ptr gpu_failure_;
 };
 
 }  // namespace

@@ -2,17 +2,26 @@
 
 #include <poll.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <csignal>
+#include <deque>
 #include <fstream>
 
+#include "harness/exec/process_guard.h"
 #include "harness/support/error.h"
 #include "harness/support/process.h"
 #include "harness/worker/protocol.h"
 
 namespace bindsan {
 namespace {
+
+struct Child {
+  pid_t id;
+  Descriptor gate;  // A signal on it gives the child its turn.
+};
 
 void clean_scratch(const fs::path& scratch) {
   std::error_code ignored;
@@ -36,13 +45,32 @@ int wait_for(pid_t child, int socket) {
 }
 
 // This process is a subreaper, so the orphans of each child become its children in their turn.
-void end_descendants() {
-  while (waitpid(-1, nullptr, WNOHANG) >= 0) {
-    pid_t child = 0;
-    if (!(std::ifstream("/proc/thread-self/children") >> child)) return;
-    kill(child, SIGKILL);
-    waitpid(child, nullptr, 0);
+void end_descendants(const std::deque<Child>& spared = {}) {
+  for (bool has_ended_any = true; std::exchange(has_ended_any, false);) {
+    std::ifstream children("/proc/thread-self/children");
+    for (pid_t child = 0; children >> child;) {
+      if (std::ranges::count(spared, child, &Child::id) > 0) continue;
+      kill(child, SIGKILL);
+      waitpid(child, nullptr, 0);
+      has_ended_any = true;
+    }
   }
+}
+
+// Adds a child that prepares itself at once, and serves when it is told to.
+void add_child(std::deque<Child>& waiting, const ChildWork& work) {
+  auto [ours, theirs] = make_socket_pair(SOCK_SEQPACKET);
+  if (const pid_t child = check_system_call(fork(), "fork"); child != 0) {
+    waiting.push_back({.id = child, .gate = std::move(ours)});
+    return;
+  }
+  waiting.clear();
+  ours = Descriptor();
+  Descriptor gate = copy_above(std::exchange(theirs, Descriptor()).number(), kFirstOwnDescriptor);
+  if (work.prepare) work.prepare();
+  if (!receive_signal(gate.number())) _exit(0);
+  gate = Descriptor();
+  work.serve();
 }
 
 bool is_asked_to_fork(int socket) {
@@ -68,14 +96,18 @@ void leave_janitor(int socket, const fs::path& scratch) {
   _exit(0);
 }
 
-void fork_children(int socket, const fs::path& scratch, const std::function<void()>& serve) {
+void fork_children(int socket, const fs::path& scratch, const ChildWork& work) {
   prctl(PR_SET_CHILD_SUBREAPER, 1);
+  std::deque<Child> waiting;
   do {
     clean_scratch(scratch);
-    const pid_t child = check_system_call(fork(), "fork");
-    if (child == 0) serve();
+    if (waiting.empty()) add_child(waiting, work);
+    const pid_t child = waiting.front().id;
+    send_signal(waiting.front().gate.number(), {});
+    waiting.pop_front();
+    while (waiting.size() < work.spares) add_child(waiting, work);
     const int status = wait_for(child, socket);
-    end_descendants();
+    end_descendants(waiting);
     send_signal(socket, {.kind = Signal::Kind::Died, .value = status});
     // The supervisor reads the log, and then asks for the next child.
   } while (is_asked_to_fork(socket));

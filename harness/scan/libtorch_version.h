@@ -15,6 +15,9 @@ struct Libtorch {
   std::string version;  // Such as "2.10".
 };
 
+// Nothing if that is no folder with libtorch's headers.
+std::optional<Libtorch> libtorch_with_headers_in(const fs::path& include_folder);
+
 // Nothing if those headers are gone, or have changed since.
 std::optional<Libtorch> libtorch_built_with(const fs::path& binding);
 

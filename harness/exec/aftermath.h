@@ -1,0 +1,16 @@
+// What is checked after each call of the library, however it was made.
+#pragma once
+
+#include "harness/exec/host.h"
+#include "harness/exec/interception.h"
+
+namespace bindsan {
+
+// Whether the function has forked, or closed the host's descriptors.
+void check_process(Host& host, int function);
+
+// Kernels run on after their call has returned, so without waiting here an error would be laid at
+// the door of a later one. False if the GPU is lost, and then `error` says why.
+bool check_gpu(Host& host, int function, const Interception& interception, ErrorText& error);
+
+}  // namespace bindsan

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "harness/scan/scan.h"
+
+namespace bindsan {
+
+// The target for the operators that a library registers with the libtorch in that folder, or if it
+// is libtorch itself, for all of its own. Throws InputError.
+Target scan_operators(const TargetOptions& options, const fs::path& libtorch_folder);
+
+}  // namespace bindsan

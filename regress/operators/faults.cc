@@ -1,0 +1,3 @@
+#include "regress/operators/library.h"
+
+bool sample::has_faults() { return true; }

@@ -8,10 +8,10 @@ add_library(bindsan-watch MODULE
   preload/accounts.cc preload/activation.cc preload/collector.cc preload/dotnet.cc preload/fields.cc
   preload/garbage.cc preload/interposition.cc preload/journal_writer.cc preload/live_ledger.cc
   preload/loans.cc preload/modules.cc preload/program_start.S preload/program_start.cc
-  preload/python_frames.cc preload/recorder.cc preload/session_link.cc preload/site.cc
-  preload/stack_walk.cc preload/storage_gauge.cc preload/stress.cc preload/threads.cc
-  preload/trampoline.S preload/watcher.cc ../api/call_in_memory.cc ../api/call_plan.cc
-  ../api/dtype.cc ../api/expression.cc)
+  preload/python_frames.cc preload/quarantine.cc preload/recorder.cc preload/session_link.cc
+  preload/site.cc preload/stack_walk.cc preload/storage_gauge.cc preload/stress.cc
+  preload/threads.cc preload/trampoline.S preload/watcher.cc ../api/call_in_memory.cc
+  ../api/call_plan.cc ../api/dtype.cc ../api/expression.cc)
 set_source_files_properties(preload/program_start.S preload/trampoline.S PROPERTIES LANGUAGE C
                             COMPILE_OPTIONS -xassembler-with-cpp)
 target_compile_options(bindsan-watch PRIVATE -ffunction-sections -fdata-sections)

@@ -43,3 +43,4 @@ dependencies:
   - nlohmann_json=3.12.0
   - pugixml=1.15
   - tomlplusplus=3.3.0
+  - zlib=1.3.2

@@ -44,6 +44,7 @@ requirements:
     - nlohmann_json =3.12.0
     - pugixml =1.15
     - tomlplusplus =3.3.0
+    - zlib =1.3.2
   # Besides these, the sysroot, fmt, libffi and pugixml add what they need.
   run:
     - libgcc >=16.2.0

@@ -28,6 +28,18 @@ constexpr std::array<Dtype, 16> kDtypes = {{{"float32", Float, 4, 1},
                                             {"uint64", Integer, 8, 1},
                                             {"bool", Bool, 1, 1}}};
 
+constexpr std::array<Dtype, 11> kDtypesOfBytes = {{{"float8_e4m3fn", Integer, 1, 1},
+                                                   {"float8_e4m3fnuz", Integer, 1, 1},
+                                                   {"float8_e5m2", Integer, 1, 1},
+                                                   {"float8_e5m2fnuz", Integer, 1, 1},
+                                                   {"float8_e8m0", Integer, 1, 1},
+                                                   {"float4_e2m1", Integer, 1, 1, 2},
+                                                   {"int4", Integer, 1, 1, 2},
+                                                   {"uint4", Integer, 1, 1, 2},
+                                                   {"int2", Integer, 1, 1, 4},
+                                                   {"uint2", Integer, 1, 1, 4},
+                                                   {"string", Integer, 1, 1, 0}}};
+
 uint64_t bits_of(const Dtype& dtype, double number) {
   switch (dtype.encoding) {
     case Bool:
@@ -57,6 +69,11 @@ void Dtype::encode(double number, void* destination) const {
 const Dtype* find_dtype(std::string_view name) {
   const auto* const found = std::ranges::find(kDtypes, name, &Dtype::name);
   return found == kDtypes.end() ? nullptr : found;
+}
+
+const Dtype* find_stated_dtype(std::string_view name) {
+  const auto* const found = std::ranges::find(kDtypesOfBytes, name, &Dtype::name);
+  return found == kDtypesOfBytes.end() ? find_dtype(name) : found;
 }
 
 }  // namespace bindsan

@@ -14,6 +14,8 @@ struct Dtype {
   Encoding encoding;
   uint8_t component_size;
   uint8_t components;  // Two for complex numbers.
+  // How many elements share size() bytes. Zero if only the library knows, as for strings.
+  uint8_t packing = 1;
 
   size_t size() const { return size_t{component_size} * components; }
   // Writes size() bytes. Integers saturate.
@@ -22,5 +24,9 @@ struct Dtype {
 
 // Null if the name is no dtype that we can encode.
 const Dtype* find_dtype(std::string_view name);
+
+// Also those that are given as plain bytes, such as int4. Libraries store these in different ways,
+// so only a profile's word counts.
+const Dtype* find_stated_dtype(std::string_view name);
 
 }  // namespace bindsan

@@ -13,6 +13,8 @@
 #include "harness/api/device.h"
 #include "harness/api/dtype.h"
 #include "harness/api/expression.h"
+#include "harness/api/given_file.h"
+#include "harness/api/role.h"
 
 namespace bindsan {
 
@@ -41,26 +43,6 @@ enum class Kind : uint8_t {
   Array,        // To several of members[0].
   Struct,       // The fields are the members.
   Callback,     // The members are its parameters, then its result.
-};
-
-// What a value means. Roles only help the generator make arguments agree; they forbid nothing.
-enum class Role : uint8_t {
-  None,
-  Shape,
-  Strides,
-  Axis,
-  Extent,       // The size of one dimension.
-  Window,       // One small positive number for each spatial dimension.
-  Padding,      // The same, from zero.
-  Index,        // A position, or a tensor of positions.
-  Destination,  // A tensor that the call resizes and fills.
-  Mask,         // A bool tensor.
-  Vector,       // A tensor of rank one.
-  Probability,
-  Data,          // The elements of a tensor.
-  ElementCount,  // Of a tensor.
-  ByteCount,     // Of a tensor.
-  Gradient,      // Whether a new tensor requires one.
 };
 
 enum class Ownership : uint8_t {
@@ -151,6 +133,9 @@ struct Type {
   CallbackKind callback = CallbackKind::Hook;
   DeleterOnError on_error = DeleterOnError::Unknown;
 
+  // For a returned address: the start of the `length` bytes that it must point into.
+  std::optional<Expression> within;
+
   const Type& element() const;
 };
 
@@ -237,6 +222,7 @@ struct Function {
   std::string skip_reason;             // Empty if programs may call it.
   std::string blocker;                 // What it lacks, in words that others may share.
   bool is_service = false;             // The host calls it on its own account, and programs do not.
+  bool is_helper = false;              // The runtime's plug-in defines it, on the host's behalf.
   bool is_aimed = true;                // Otherwise it is only called around the functions that are.
 
   std::vector<Param> params;
@@ -352,6 +338,8 @@ struct Api {
   std::optional<FunctionTable> table;
   // The files that a program can name. kBasicFiles come first, then the runtime's samples.
   CodeSet files;
+  std::vector<GivenFile> given_files;
+  bool trusts_files = false;  // Its runtime documents that a model is code.
   Device device = Device::Cpu;
   std::string runtime;                       // The plug-in to load, if any.
   bool has_imports = false;                  // The library uses symbols that its real host defines.

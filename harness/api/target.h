@@ -24,6 +24,7 @@ struct Target {
   std::string sanitizer_problem;  // Why no worker can load it, if none can. It is not saved.
   Selection selection;
   Device device = Device::Cpu;
+  std::vector<GivenFile> files;
 
   // Throws InputError.
   Api model() const;

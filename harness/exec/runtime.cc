@@ -84,6 +84,13 @@ std::string Runtime::take_description() const {
   return plugin_.take_description != nullptr ? plugin_.take_description() : "";
 }
 
+std::string Runtime::write_program(uint64_t seed, const std::string& file,
+                                   std::string_view bytes) const {
+  if (!writes_programs()) return "";
+  return plugin_.write_program(seed, file.empty() ? nullptr : file.c_str(), bytes.data(),
+                               bytes.size());
+}
+
 std::string Runtime::sample(const std::string& name, const fs::path& scratch) const {
   const fs::path path = scratch / "sample";
   if (plugin_.write_sample == nullptr || !plugin_.write_sample(name.c_str(), path.c_str())) {

@@ -29,6 +29,9 @@ class Runtime {
   // As in BindsanRuntime.
   void describe_next_tensor() const;
   std::string take_description() const;
+  bool writes_programs() const { return plugin_.write_program != nullptr; }
+  std::string write_program(uint64_t seed, const std::string& file = "",
+                            std::string_view bytes = "") const;
 
   // Whether the address is one of the stand-in device.
   bool hides(uintptr_t address) const;

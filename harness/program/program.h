@@ -15,9 +15,10 @@ namespace bindsan {
 //   Int    a bool, an integer, or the index of a code or a file
 //   List   an array, the fields of a struct (fewer in an older version),
 //          or for a callback, none or one handle to return
+//   File   bytes of the user's, or made from them; see file_value.h
 // A pointer to one value is held as that value, or as Null.
 struct Value {
-  enum class Tag : uint8_t { Null, Int, Float, Text, Variable, List };
+  enum class Tag : uint8_t { Null, Int, Float, Text, Variable, List, File };
 
   Tag tag = Tag::Null;
   int64_t integer = 0;  // Also a variable's number.

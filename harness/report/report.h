@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "harness/finding/observation.h"
+#include "harness/report/coverage.h"
 #include "harness/report/memory_profile.h"
 #include "harness/report/stats.h"
 
@@ -28,6 +29,10 @@ struct Report {
   std::vector<Refusal> refusals;
   std::string command;                // That has saved it.
   std::vector<MemoryProfile> memory;  // Of `watch`, the largest first. It is not read back.
+  // Of `fuzz`, and not read back either: for each of the library's counters, whether it has
+  // counted.
+  std::vector<bool> edges_taken;
+  Coverage coverage;
 
   bool has_new() const {
     return std::ranges::count(observations, Status::New, &Observation::status) > 0;

@@ -26,6 +26,10 @@ struct BindsanRuntime {
   // next.
   void (*describe_next_tensor)();
   const char* (*take_description)();
+  // Optional. The text of a program that loads a model and runs it on inputs that fit, or nothing.
+  // With no `file`, the model is a new one. Otherwise it is `bytes`, which a program writes as
+  // `file`. The text lasts until the next.
+  const char* (*write_program)(uint64_t seed, const char* file, const char* bytes, size_t size);
 };
 
 // Installs the hooks, which must outlive the process, and fills in `runtime`. Returns null, or

@@ -22,6 +22,8 @@ else()
   set(libtorch_prefix "${BINDSAN_TOOLCHAIN}")
   find_package(CUDAToolkit QUIET)
   find_package(pugixml REQUIRED)
+  # Static, since a binding may bring a zlib of its own.
+  find_library(LIBZ libz.a REQUIRED)
   find_library(LIBCLANG clang REQUIRED)
   # The one that libclang loads, and whose headers are installed. Plain libLLVM.so is lld's.
   find_library(LIBLLVM LLVM-21 REQUIRED)

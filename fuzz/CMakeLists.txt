@@ -1,5 +1,6 @@
-add_library(worker_objects OBJECT edge_coverage.cc search.cc worker_main.cc)
-target_link_libraries(worker_objects PUBLIC bindsan_search_state bindsan_server)
+add_library(worker_objects OBJECT comparisons.cc content_search.cc edge_coverage.cc library_words.cc
+            search.cc worker_main.cc)
+target_link_libraries(worker_objects PUBLIC bindsan_content bindsan_search_state bindsan_server)
 add_custom_target(bindsan-worker)
 # The two cannot share a process, and a self-check puts the first into our own code.
 set(sanitizers address thread)
@@ -11,6 +12,7 @@ foreach(sanitizer IN LISTS sanitizers)
   add_executable(${worker})
   set_property(TARGET ${worker} PROPERTY RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/libexec")
   target_link_libraries(${worker} PRIVATE worker_objects)
+  target_link_options(${worker} PRIVATE LINKER:--exclude-libs,libz.a)
   bindsan_link_executor(${worker} ${sanitizer})
   add_dependencies(bindsan-worker ${worker})
 endforeach()

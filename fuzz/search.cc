@@ -91,6 +91,8 @@ std::optional<Program> Search::next_seed(SeedQueue& queue) {
 }
 
 Program Search::next_program() {
+  is_seed_ = is_of_walk_ = false;
+  if (std::optional<Program> program = content_.next()) return std::move(*program);
   // Saved programs get every other turn, so that no corpus can use up the time for new code.
   std::optional<Program> seed =
       state_.experience.programs % 2 == 0 ? next_seed(state_.saved_corpus) : std::nullopt;
@@ -99,7 +101,6 @@ Program Search::next_program() {
                       state_.sweep.next > api_.functions.size() && random_.percent(75);
   if (!seed && !yields) seed = next_seed(state_.sweep);
   is_seed_ = seed.has_value();
-  is_of_walk_ = false;
   if (seed) return std::move(*seed);
 
   while (!follow_ups_.empty() && random_.percent(25)) {
@@ -115,12 +116,14 @@ Program Search::next_program() {
 }
 
 std::optional<Fault> Search::try_program(const Program& program) {
-  mailbox_.set_program(format_program(api_, program), has_large_number(api_, program));
+  mailbox_.set_program(api_, program);
   // An argument that is kept is kept every time, so a sample of programs is enough to see it.
   const Run& run = executor_.run(program, {.is_thorough = is_seed_ || random_.percent(4),
                                            .outlives_refusal = !state_.ends_process_on_refusal});
   state_.experience.note_run(api_, program, run);
+  const size_t corpus_size = state_.corpus.size();
   keep_if_new(program, run);
+  content_.note(program, run, is_seed_, /*is_new=*/state_.corpus.size() > corpus_size);
   if (is_of_walk_) walk_->note(program, run);
   if (state_.guidance.accepted_themes) learn_theme(program, run);
   if (!is_seed_ && follow_ups_.empty()) follow_up(program, run);
@@ -257,7 +260,8 @@ void Search::keep_if_new(const Program& program, const Run& run) {
 }
 
 void Search::keep(const Program& program) {
-  const int entry = state_.corpus.append(format_program(api_, program));
+  const std::string text = format_program(api_, program);
+  const int entry = text.size() <= kLargestKeptProgram ? state_.corpus.append(text) : kNone;
   if (entry == kNone) return;
   const auto last = std::ranges::find_if(
       program.calls.rbegin(), program.calls.rend(),

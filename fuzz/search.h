@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "fuzz/content_search.h"
 #include "harness/campaign/call_walk.h"
 #include "harness/campaign/program_source.h"
 #include "harness/campaign/search_state.h"
@@ -18,7 +19,8 @@ class Search {
         executor_(executor),
         state_(state),
         mailbox_(mailbox),
-        source_(api, state, random_) {
+        source_(api, state, random_),
+        content_(api, executor, state, source_.generator(), random_) {
     if (api.front_end == FrontEnd::Schemas) walk_.emplace(api, state, source_, random_);
   }
 
@@ -46,6 +48,7 @@ class Search {
   Mailbox& mailbox_;
   Random random_{0};
   ProgramSource source_;
+  ContentSearch content_;
   std::vector<Program> follow_ups_;
   std::optional<CallWalk> walk_;
   bool is_seed_ = false;

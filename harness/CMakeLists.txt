@@ -33,6 +33,11 @@ bindsan_library(generator
           generator/relatives.cc generator/repairs.cc
   USES bindsan_program)
 
+bindsan_library(content
+  SOURCES generator/content/byte_mutator.cc generator/content/content_mutator.cc
+          generator/content/protobuf_mutator.cc generator/content/zip_mutator.cc
+  USES bindsan_program "${LIBZ}")
+
 bindsan_library(search_state
   SOURCES campaign/call_walk.cc campaign/program_source.cc campaign/search_state.cc
   USES bindsan_generator)

@@ -13,14 +13,14 @@ bindsan_self_check(bindsan_support)
 bindsan_library(api
   SOURCES api/api_builder.cc api/blockers.cc api/call_in_memory.cc api/call_plan.cc
           api/conventions.cc api/declaration.cc api/device.cc api/dtype.cc api/expression.cc
-          api/memory_release.cc
+          api/given_files.cc api/memory_release.cc
           api/model.cc api/place.cc api/profile.cc api/profile_reader.cc api/selection.cc
           api/schema_model.cc api/target.cc api/toml.cc
   USES bindsan_support nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
 
 bindsan_library(program
   SOURCES program/program.cc program/scope.cc program/text_parser.cc program/text_writer.cc
-          program/trace.cc
+          program/file_value.cc program/trace.cc
   USES bindsan_api)
 
 bindsan_library(finding

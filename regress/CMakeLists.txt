@@ -100,6 +100,11 @@ bindsan_test(source-option-tests SOURCES source_option_test.cc USES bindsan_vari
 target_compile_definitions(source-option-tests PRIVATE BINDSAN_BIN_FOLDER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 add_dependencies(source-option-tests bindsan)
 
+bindsan_test(files-tests SOURCES files_test.cc ../harness/generator/content/content_test.cc
+  USES bindsan_content bindsan_variants)
+target_compile_definitions(files-tests PRIVATE BINDSAN_BIN_FOLDER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+add_dependencies(files-tests bindsan)
+
 bindsan_test(adoption-tests SOURCES options_test.cc oss_fuzz_test.cc USES bindsan_variants)
 target_compile_definitions(adoption-tests PRIVATE BINDSAN_BIN_FOLDER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 add_dependencies(adoption-tests bindsan bindsan-fuzz)

@@ -114,6 +114,7 @@ class Builder {
   void add_general_settings() {
     const Settings& general = profile_.general;
     api_.runtime = general.text("runtime") == "none" ? "" : general.text("runtime");
+    api_.trusts_files = general.flag("trusted_files");
     api_.has_imports = !general.list("imports").empty();
     api_.setup = functions_named(general, "setup");
     api_.kernel_prefixes = general.texts("kernels");
@@ -231,7 +232,7 @@ class Builder {
         set.codes.push_back({.name = code,
                              .value = value != nullptr ? *value : 0,
                              .getter = value != nullptr ? kNone : function_named(setting),
-                             .dtype = find_dtype(code)});
+                             .dtype = find_stated_dtype(code)});
       }
     }
     for (const Declaration* declaration : declarations_) add_enums(declaration->signature);

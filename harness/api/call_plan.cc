@@ -82,7 +82,9 @@ std::optional<int64_t> CallPlan::fixed_value(const Param& param) {
 
 std::optional<size_t> CallPlan::element_size(const Type& array) {
   if (array.kind != Kind::Array) return 1;
-  return array.dtype_param == kNone ? array.element().size : item_size(array.dtype_param);
+  if (array.dtype_param == kNone) return array.element().size;
+  const Dtype* dtype = dtype_of(array);
+  return dtype != nullptr ? std::optional(dtype->size()) : std::nullopt;
 }
 
 std::optional<size_t> CallPlan::element_count(const Type& array) {
@@ -95,6 +97,9 @@ std::optional<size_t> CallPlan::element_count(const Type& array) {
   if (array.length.in_bytes) {
     if (count % *size != 0) return std::nullopt;
     count /= *size;
+  } else if (const Dtype* dtype = dtype_of(array)) {
+    if (dtype->packing == 0) return std::nullopt;
+    count = (count + dtype->packing - 1) / dtype->packing;
   }
   return count <= kLongestArray ? std::optional(count) : std::nullopt;
 }
@@ -149,7 +154,8 @@ std::vector<int64_t> CallPlan::integers(int param) {
 
 std::optional<int64_t> CallPlan::item_size(int param) {
   const Dtype* dtype = dtype_named_by(param);
-  return dtype != nullptr ? std::optional<int64_t>(dtype->size()) : std::nullopt;
+  return dtype != nullptr && dtype->packing > 0 ? std::optional<int64_t>(dtype->size())
+                                                : std::nullopt;
 }
 
 }  // namespace bindsan

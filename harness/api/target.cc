@@ -1,6 +1,7 @@
 #include "harness/api/target.h"
 
 #include "harness/api/api_builder.h"
+#include "harness/api/given_files.h"
 #include "harness/api/schema_model.h"
 #include "harness/support/error.h"
 #include "harness/support/layout.h"
@@ -8,7 +9,7 @@
 
 namespace bindsan {
 
-constexpr int kTargetVersion = 3;
+constexpr int kTargetVersion = 4;
 
 static void to_json(nlohmann::json& array, const CField& r);
 static void from_json(const nlohmann::json& array, CField& r);
@@ -20,12 +21,21 @@ BINDSAN_PACKED(Declaration, r.name, r.signature, r.file, r.line, r.comment, r.ta
 BINDSAN_PACKED(ProfileSource, r.name, r.text)
 BINDSAN_PACKED(Loading, r.preloads, r.plugin_folder, r.is_runtime_itself)
 
+static void to_json(nlohmann::json& array, const GivenFile& file) {
+  array = nlohmann::json::array({file.name, *file.bytes});
+}
+
+static void from_json(const nlohmann::json& array, GivenFile& file) {
+  file = given_file(array.at(0), array.at(1));
+}
+
 Api Target::model() const {
   const Profile rules = parse_profile(profile);
   Api api = schemas.empty() ? build_api(declarations, rules, selection)
                             : build_schema_api(schemas, rules, selection, device);
   api.loading = loading;
   api.device = device;
+  api.given_files = files;
   return api;
 }
 
@@ -38,7 +48,7 @@ std::string pack_target(const Target& target, const fs::path& folder) {
   return pack(kTargetVersion, relative_if_below(target.library, folder).string(), target.headers,
               target.profile, target.declarations, target.needs_thread_sanitizer,
               target.selection.only, target.selection.skip, target.device, target.schemas,
-              target.loading);
+              target.loading, target.files);
 }
 
 void save_target(const Target& target, const fs::path& path) {
@@ -51,7 +61,7 @@ Target load_target(const fs::path& path) {
   try {
     unpack(read_file(path), version, target.library, target.headers, target.profile,
            target.declarations, target.needs_thread_sanitizer, target.selection.only,
-           target.selection.skip, target.device, target.schemas, target.loading);
+           target.selection.skip, target.device, target.schemas, target.loading, target.files);
   } catch (const nlohmann::json::exception&) {
     version = 0;
   }

@@ -67,6 +67,7 @@ class Campaign {
       listener_.on_warning("the corpus is not pruned, since the run has not got through it");
     Report report = final_report();
     warn_of_missing(report);
+    warn_of_refused_files();
     return report;
   }
 
@@ -79,6 +80,15 @@ class Campaign {
     if (const size_t missing = std::ranges::count_if(out_.earlier_observations(), is_missing)) {
       listener_.on_warning(fmt::format("{} of the last run did not show again; the files are kept",
                                        counted(missing, "observation")));
+    }
+  }
+
+  void warn_of_refused_files() const {
+    for (size_t i = 0; i < api_.given_files.size(); ++i) {
+      if (!state_.content.has_loaded[i]) {
+        listener_.on_warning(fmt::format("no function has accepted {}, or none within --timeout",
+                                         printable(api_.given_files[i].name)));
+      }
     }
   }
 

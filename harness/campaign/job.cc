@@ -1,4 +1,5 @@
 #include "harness/campaign/job.h"
+#include "harness/program/file_value.h"
 #include "harness/program/scope.h"
 #include "harness/program/text.h"
 #include "harness/triage/diagnosis.h"
@@ -42,6 +43,11 @@ void Job::note_refusal(const Fault& refusal) {
                                                            .line = observation.line});
 }
 
+bool Job::has_file_of_search(const Program& program) const {
+  const bool is_generated = api_.given_files.empty() && size_of_files(api_, program).has_value();
+  return !fails_an_allocation(program) && (is_generated || has_mutant(api_, program));
+}
+
 void Job::look_into(const Execution& execution) {
   const std::optional<Fault>& fault = execution.fault;
   const int function = fault ? fault->function : execution.slow_function;
@@ -50,13 +56,15 @@ void Job::look_into(const Execution& execution) {
   const bool is_of_call = fault && !fault->out_of_memory && fault->call >= 0 &&
                           fault->call < std::ssize(program.calls) &&
                           program.calls[fault->call].function == function;
-  if (execution.is_fatal && is_of_call) {
+  // The function is sound with other files, and the search over those has its own brakes.
+  const bool may_rest = execution.is_fatal && !has_file_of_search(worker_.last_program());
+  if (may_rest && is_of_call) {
     state_.experience.note_crash(program.calls[fault->call], api_.functions.size());
     if (api_.front_end == FrontEnd::Schemas) {
       (walk_ ? *walk_ : walk_.emplace(api_, state_, source_, random_))
           .pass_on(program, fault->call);
     }
-  } else if (execution.is_fatal && function != kNone) {
+  } else if (may_rest && function != kNone) {
     state_.experience.note_crash(function, fault && fault->out_of_memory, api_.functions.size());
   }
   if (execution.refusal) note_refusal(*execution.refusal);

@@ -41,6 +41,7 @@ class Job {
   bool has_returned(int function) const;
   void look_into_first_hangs(bool is_last_turn);
   void note_refusal(const Fault& refusal);
+  bool has_file_of_search(const Program& program) const;
   void look_into(const Execution& execution);
   std::optional<Program> with_other_handles(const Call& call);
   void retry_without_added_functions();

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "harness/api/given_files.h"
 #include "harness/campaign/guidance.h"
 #include "harness/generator/experience.h"
 
@@ -54,6 +55,39 @@ struct Shelf {
   std::array<std::atomic<uint32_t>, 32> entries;
 };
 
+// Two of them, with files in them, still make a program when they are crossed.
+constexpr size_t kLargestKeptProgram = size_t{400} << 10;
+
+// Of the search over what is in files and strings.
+struct ContentState {
+  // Each has a share of its own, so that the many do not crowd out the user's few.
+  enum Family : uint8_t { Given, Generated, Strings, kFamilies };
+
+  struct Parents {
+    std::atomic<uint32_t> count;
+    std::array<std::atomic<uint32_t>, 4096> entries;  // In SearchState::leads.
+    std::array<std::atomic<uint32_t>, 4096> takers;   // The function that each gives its file to.
+  };
+
+  // A function that takes any mutant may never read it, as when it saves to that path.
+  struct Taker {
+    void note(bool is_refused) { ++(is_refused ? refused : accepted); }
+    bool is_indifferent() const { return accepted > 8 + (100 * refused); }
+
+    std::atomic<uint64_t> accepted;
+    std::atomic<uint64_t> refused;
+  };
+
+  Taker& taker(size_t function) { return takers[function % takers.size()]; }
+
+  std::atomic<size_t> probes;  // How many pairs of a file and a parameter have been tried.
+  std::array<std::atomic<bool>, kMostFiles> has_loaded;
+  std::array<Parents, kFamilies> parents;
+  std::array<Taker, kMostFunctions> takers;
+  std::atomic<uint64_t> all_microseconds;
+  std::atomic<uint64_t> given_microseconds;
+};
+
 struct SearchState {
   // True the first time that it is called with a feature.
   bool is_new_feature(uint64_t feature);
@@ -81,6 +115,10 @@ struct SearchState {
   TextLog leads;
   std::array<Shelf, kMostFunctions> near_misses;
   std::array<Shelf, kMostFunctions> variants;
+  ContentState content;
+  // For each of the library's counters, whether it has ever counted.
+  std::atomic<size_t> edge_count;
+  std::array<std::atomic<bool>, size_t{1} << 24> edges_taken;
   std::array<std::atomic<uint8_t>, size_t{1} << 20> feature_bits;
   std::array<std::atomic<uint32_t>, size_t{1} << 22> sightings;
 };

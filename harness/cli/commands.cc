@@ -2,9 +2,11 @@
 
 #include <csignal>
 
+#include "harness/api/given_files.h"
 #include "harness/campaign/questions.h"
 #include "harness/check/linkage.h"
 #include "harness/cli/conclusion.h"
+#include "harness/program/file_value.h"
 #include "harness/report/findings_json.h"
 #include "harness/report/merge.h"
 #include "harness/report/terminal.h"
@@ -33,6 +35,21 @@ void warn_of_idle_skips(const Target& target, const Api& api) {
   }
 }
 
+// A run that cannot use them would pass without having tested what it was asked to.
+void require_taker_of_files(const Api& api) {
+  const auto takes_one = [](const Function& function) {
+    return function.is_callable() && function.is_aimed &&
+           std::ranges::any_of(function.params, [](const Param& param) {
+             return param.source == Source::Program && takes_file(param.type);
+           });
+  };
+  if (!api.given_files.empty() && std::ranges::none_of(api.functions, takes_one)) {
+    throw InputError(
+        "{}: no function that is aimed at takes a path, bytes or text; see 'bindsan scan'",
+        api.given_files.front().name);
+  }
+}
+
 }  // namespace
 
 ExitCode scan_command(const Target& target, const fs::path& profile_file,
@@ -56,10 +73,12 @@ ExitCode fuzz_command(const Target& target, const RunSettings& settings, Campaig
   require_matching_abi(target.library);
   const PreparedTarget prepared(target, settings.limits);
   warn_of_idle_skips(target, prepared.api());
+  require_taker_of_files(prepared.api());
   std::optional<BaseLibrary> base;
   if (!settings.base.empty()) options.base = &base.emplace(target, settings.base, settings.limits);
   options.accepted = settings.accepted;
   const OutputFolder folder(settings.out, "fuzz");
+  store_given_files(target.files, folder.path());
   catch_interrupts();
   Report report;
   {
@@ -99,6 +118,11 @@ ExitCode merge_command(const std::vector<fs::path>& shards, const RunSettings& s
                 [&](const Observation& stored) { return report.tried_ids.contains(stored.id); });
   accept_by_name(untried, report.observations);
   const OutputFolder folder(settings.out, "merge");
+  for (const fs::path& shard : shards) {
+    std::vector<GivenFile> files;
+    add_stored_files(files, shard);
+    store_given_files(files, folder.path());
+  }
   report.stats.corpus = merge_files(shards, report, folder);
   return conclude_run(report, folder, shards.front());
 }

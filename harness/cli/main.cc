@@ -2,7 +2,9 @@
 #include <CLI/CLI.hpp>
 
 #include <random>
+#include <set>
 
+#include "harness/api/given_files.h"
 #include "harness/cli/arguments.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/watch_options.h"
@@ -76,6 +78,25 @@ fs::path base_library(const fs::path& base, const fs::path& library, const fs::p
   return base / place;
 }
 
+void add_files(CLI::App* command, std::vector<fs::path>& files) {
+  command->add_option("--file", files, "A model or other data, or a folder of them; repeatable")
+      ->allow_extra_args(false)
+      ->option_text("PATH");
+}
+
+// Also those that are stored in the output folder, and in those which the programs come from.
+std::vector<GivenFile> files_for(const std::vector<fs::path>& given, const fs::path& out,
+                                 const std::vector<fs::path>& programs) {
+  std::vector<GivenFile> files = read_given_files(given);
+  std::set<fs::path> folders = {out};
+  for (const fs::path& path : programs) {
+    const fs::path folder = fs::is_directory(path) ? path : fs::absolute(path).parent_path();
+    folders.insert({folder, folder / ".."});
+  }
+  for (const fs::path& folder : folders) add_stored_files(files, folder);
+  return files;
+}
+
 int run(int argc, char** argv) {
   CLI::App app("Finds memory-safety bugs in the C layer of tensor bindings.", "bindsan");
   app.set_version_flag("--version", "bindsan " BINDSAN_VERSION);
@@ -131,6 +152,7 @@ int run(int argc, char** argv) {
 
   CampaignOptions campaign{.seconds = 60, .jobs = usable_cores(), .seed = std::random_device()()};
   bool exit_zero = false;
+  std::vector<fs::path> files;
   CLI::App* fuzz = add_command(app, "fuzz", "Search for bugs", target);
   const CLI::Option* time = fuzz->add_option("--time", campaign.seconds,
                                              "How long to search, such as 30s or 5m (default: 1m)")
@@ -152,6 +174,7 @@ int run(int argc, char** argv) {
   add_selection(fuzz, target.selection);
   add_device(fuzz, target.device);
   add_source(fuzz, target);
+  add_files(fuzz, files);
   fuzz->add_flag("--prune", campaign.prunes, "Remove the corpus entries that add nothing")
       ->excludes("--only", "--skip");
   fuzz->add_flag("--misuse", campaign.misuse, "Also pass released, null and wrongly typed handles");
@@ -164,6 +187,7 @@ int run(int argc, char** argv) {
   add_base_and_limits(replay);
   add_device(replay, target.device);
   add_source(replay, target);
+  add_files(replay, files);
   replay->add_option("PATH", programs, "Programs, or folders of them")->required();
 
   std::vector<fs::path> hosts;
@@ -224,9 +248,12 @@ int run(int argc, char** argv) {
   }
   if (*watch) return watch_command(target, settings, watching);
   settings.base = base_library(settings.base, target.library, config.parent_path());
-  if (*replay) return replay_command(scan_target(target), settings, programs);
+  std::vector<GivenFile> given = files_for(files, out, programs);
+  Target scanned = scan_target(target);
+  scanned.files = std::move(given);
+  if (*replay) return replay_command(scanned, settings, programs);
   if (*runs && !*time) campaign.seconds = CampaignOptions().seconds;
-  const ExitCode code = fuzz_command(scan_target(target), settings, campaign);
+  const ExitCode code = fuzz_command(scanned, settings, campaign);
   return exit_zero ? kNothingFound : code;
 }
 

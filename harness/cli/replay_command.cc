@@ -1,5 +1,6 @@
 #include <chrono>
 
+#include "harness/api/given_files.h"
 #include "harness/campaign/questions.h"
 #include "harness/cli/conclusion.h"
 #include "harness/report/terminal.h"
@@ -127,6 +128,7 @@ ExitCode replay_command(const Target& target, const RunSettings& settings,
 
   Report report{.observations = store.observations(), .stats = tally.stats()};
   turn_guesses_into_questions(target, settings.limits, report.observations);
+  if (!report.observations.empty()) store_given_files(target.files, folder.path());
   for (Observation observation : report.observations) {
     // A program that is saved there already may be the only copy of a smaller one.
     if (fs::exists(folder.path() / kProgramFile.path_for(observation))) observation.program.clear();

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "harness/exec/invocation.h"
+#include "harness/program/file_value.h"
 
 namespace bindsan {
 namespace {
@@ -70,6 +71,8 @@ std::byte* ArgumentWriter::lend(const Argument& argument, const Type& type, size
 bool ArgumentWriter::write_value(const Argument& argument, const Type& type, const Value& value,
                                  void* place) {
   if (value.is_null()) return true;
+  if (value.tag == Value::Tag::File && type.kind != Kind::Pointer)
+    return write_file(argument, type, value, place);
   switch (type.kind) {
     case Kind::Float:
       store_float(place, type.size, value.real);
@@ -137,8 +140,16 @@ bool ArgumentWriter::write_bytes(const Argument& argument, const Type& type, std
                                  void* place) {
   const std::optional<Block> block = argument.record.block_for(type, bytes.size());
   std::byte* memory = block ? lend_block(argument, type, *block, place) : nullptr;
-  if (memory != nullptr) std::memcpy(memory, bytes.data(), bytes.size());
+  // Another argument may say that an array is shorter.
+  if (memory != nullptr) std::memcpy(memory, bytes.data(), std::min(bytes.size(), block->count));
   return memory != nullptr;
+}
+
+bool ArgumentWriter::write_file(const Argument& argument, const Type& type, const Value& file,
+                                void* place) {
+  std::string bytes = file_bytes(host_.api, file);
+  if (type.kind == Kind::File) bytes = host_.files.path_of_copy(file_name(host_.api, file), bytes);
+  return write_bytes(argument, type, bytes, place);
 }
 
 // Lent memory is zero already, which is what a terminator needs.

@@ -39,6 +39,7 @@ class ArgumentWriter {
   bool write_handle(const Argument& argument, const Type& type, int entry, void* place);
   bool write_array(const Argument& argument, const Type& type, const Value& value, void* place);
   bool write_bytes(const Argument& argument, const Type& type, std::string_view bytes, void* place);
+  bool write_file(const Argument& argument, const Type& type, const Value& file, void* place);
   bool write_output(const Argument& argument);
   bool write_callback(const Argument& argument, const Value& value);
   std::byte* lend_block(const Argument& argument, const Type& type, const Block& block,

@@ -19,7 +19,8 @@ std::string garbage() {
 
 }  // namespace
 
-SampleFiles::SampleFiles(const Api& api, const Runtime& runtime, const fs::path& scratch) {
+SampleFiles::SampleFiles(const Api& api, const Runtime& runtime, const fs::path& scratch)
+    : copies_(scratch / "given") {
   for (const Code& code : api.files.codes) {
     File& file = files_.emplace_back(File{.path = scratch / code.name});
     if (files_.size() <= kBasicFiles) continue;
@@ -40,6 +41,15 @@ const std::string& SampleFiles::path(size_t file) {
     if (file != kMissingFile) write_file(wanted.path, wanted.content);
   }
   return wanted.path;
+}
+
+std::string SampleFiles::path_of_copy(std::string_view name, std::string_view bytes) const {
+  const fs::path path = copies_ / name;
+  // The library may have put anything in the place of either.
+  if (!fs::is_directory(fs::symlink_status(copies_))) fs::remove(copies_);
+  fs::remove_all(path);
+  write_file(path, bytes);
+  return path;
 }
 
 }  // namespace bindsan

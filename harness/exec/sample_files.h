@@ -18,6 +18,8 @@ class SampleFiles {
 
   void start_program();
   const std::string& path(size_t file);
+  // A new copy each time, so that one which the library has mapped stays as it is.
+  std::string path_of_copy(std::string_view name, std::string_view bytes) const;
   const std::string& content(size_t file) const { return files_[file].content; }
 
  private:
@@ -28,6 +30,7 @@ class SampleFiles {
   };
 
   std::vector<File> files_;
+  fs::path copies_;  // Their folder.
 };
 
 }  // namespace bindsan

@@ -5,6 +5,21 @@
 #include <cmath>
 
 namespace bindsan {
+namespace {
+
+// Such as the 1000 or 1e9 of "rounds=1e9".
+bool spells_large_number(std::string_view text) {
+  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
+  for (size_t i = 0; i + 2 < text.size(); ++i) {
+    const char next = text[i + 1];
+    if (is_digit(text[i]) &&
+        (next == 'e' || next == 'E' || (is_digit(next) && is_digit(text[i + 2]))))
+      return true;
+  }
+  return false;
+}
+
+}  // namespace
 
 Value Value::of_literal(const Literal& literal) {
   if (const auto* number = std::get_if<int64_t>(&literal)) return of_int(*number);
@@ -127,7 +142,10 @@ bool has_large_number(const Api& api, const Program& program) {
     walk_arguments(api, call, [&](const Type& type, const Value& value) {
       const double size =
           std::abs(type.kind == Kind::Int ? static_cast<double>(value.integer) : value.real);
-      found = found || !(size < kLarge) || (size > 0 && size < kTiny);
+      found = found || !(size < kLarge) || (size > 0 && size < kTiny) ||
+              value.tag == Value::Tag::File ||  // It may hold any number.
+              (spells_large_number(value.text) &&
+               std::ranges::count(type.hints, Literal(value.text)) == 0);
     });
   }
   return found;

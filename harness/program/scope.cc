@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "harness/program/file_value.h"
+
 namespace bindsan {
 namespace {
 
@@ -32,10 +34,20 @@ Tag tag_for(Kind kind) {
   }
 }
 
+bool shares_count(const std::vector<Param>& params, size_t array) {
+  const int count = counted_array(params[array])->length.param;
+  return std::ranges::count_if(params, [&](const Param& param) {
+           const Type* other = counted_array(param);
+           return other != nullptr && other->length.param == count;
+         }) > 1;
+}
+
 std::string check_shared_counts(const std::vector<Param>& params, const List<Value>& values) {
   for (size_t i = 0; i < values.size(); ++i) {
     const Type* array = counted_array(params[i]);
     if (array == nullptr || values[i].is_null()) continue;
+    if (values[i].tag == Tag::File && shares_count(params, i))
+      return fmt::format("'{}' shares its length, so it cannot be a file", params[i].name);
     if (std::ssize(values[i].items) > params[array->length.param].type.max) {
       return fmt::format("'{}' is longer than its count can say", params[i].name);
     }
@@ -118,6 +130,7 @@ std::string Scope::check_value(const Type& type, const Value& value, bool misuse
   if (value.is_null() && (type.nullable || (misuse && type.kind == Kind::Handle))) return "";
   if (type.kind == Kind::Pointer) return check_value(type.element(), value, misuse);
   if (value.is_null()) return "it cannot be null";
+  if (value.tag == Tag::File) return takes_file(type) ? "" : "it cannot be a file of the user's";
   if (value.tag != tag_for(type.kind)) return "the value has the wrong type";
   if (value.tag == Tag::List) return check_list(type, value, misuse);
   if (value.tag == Tag::Variable) return check_handle(type, value, misuse);

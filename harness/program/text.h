@@ -21,6 +21,9 @@ std::string format_program(const Api& api, const Program& program);
 // The same without the version line.
 std::string format_calls(const Api& api, const Program& program);
 
+// A value with Tag::File, as it stands in a program.
+std::string format_file(const Api& api, const Value& file);
+
 // The result is valid. Throws InputError, whose message starts with `name` and the line.
 Program parse_program(const Api& api, std::string_view text, std::string_view name = "program");
 

@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <deque>
 #include <map>
 
+#include "harness/program/file_value.h"
 #include "harness/program/scope.h"
 #include "harness/program/text.h"
 #include "harness/support/error.h"
@@ -241,12 +243,61 @@ class Parser {
     return Value::of_int(index);
   }
 
-  Value file() {
+  size_t given_file_named(std::string_view name) const {
+    const std::vector<GivenFile>& files = api_.given_files;
+    const auto found = std::ranges::find_if(files, [&](const GivenFile& file) {
+      return file.name == name || file.stored_name == name;
+    });
+    if (found == files.end()) {
+      fail("there is no file '{}'{}; give it with --file. The samples are: {}", name,
+           suggestion(name, names_of(files)), fmt::join(names_of(api_.files.codes), ", "));
+    }
+    return found - files.begin();
+  }
+
+  Value edits(size_t given) {
+    std::deque<std::string> texts;
+    std::vector<FileEdit> all;
+    size_t end = 0;
+    do {
+      FileEdit& edit = all.emplace_back(FileEdit{.offset = number<uint32_t>()});
+      expect(",");
+      edit.removed = number<uint32_t>();
+      expect(",");
+      edit.inserted = texts.emplace_back(string().text);
+      if (edit.offset < std::exchange(end, size_t{edit.offset} + edit.removed) ||
+          end > api_.given_files[given].bytes->size())
+        fail("edits must be in order, and inside the file");
+    } while (accept(","));
+    return edited_file(given, all);
+  }
+
+  Value file_content(const Type& type) {
+    skip_space();
+    const bool is_quoted = rest_.starts_with('"');
+    const std::string name =
+        is_quoted ? string().text : std::string(trim(rest_.substr(0, rest_.find_first_of(",)\n"))));
+    if (!is_quoted) expect(name);
+    const int sample = is_quoted ? kNone : index_by_name(api_.files.codes, name);
+    if (sample != kNone && type.kind != Kind::File && type.kind != Kind::FileContent)
+      fail("only a file of the user's can stand for a string or an array");
+    if (sample != kNone) return Value::of_int(sample);
+    if (!accept(",")) return unchanged_file(api_, given_file_named(name));
+    skip_space();
+    if (!rest_.starts_with('"')) return edits(given_file_named(name));
+    constexpr size_t kLongestName = 240;
+    if (name.empty() || name == "." || name == ".." || name.size() > kLongestName ||
+        name.find_first_of(std::string_view("/\0", 2)) != std::string::npos)
+      fail("'{}' is not the name of a file, without a folder", name);
+    return whole_file(name, string().text);
+  }
+
+  Value file(const Type& type) {
     expect("file");
     expect("(");
-    Value name = code(api_.files);
+    Value content = file_content(type);
     expect(")");
-    return name;
+    return content;
   }
 
   Value variable() {
@@ -270,14 +321,14 @@ class Parser {
       case Kind::Handle:
         return variable();
       case Kind::String:
-        return string();
+        return peek_word() == "file" ? file(type) : string();
       case Kind::File:
       case Kind::FileContent:
-        return file();
+        return file(type);
       case Kind::Pointer:
         return value(type.element());
       case Kind::Array:
-        return items(type.element(), "[", "]");
+        return peek_word() == "file" ? file(type) : items(type.element(), "[", "]");
       case Kind::Struct:
         expect("{");
         return Value::of_list(record(type.members, "}"));

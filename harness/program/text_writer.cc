@@ -3,6 +3,7 @@
 #include <iterator>
 #include <utility>
 
+#include "harness/program/file_value.h"
 #include "harness/program/text.h"
 
 namespace bindsan {
@@ -15,6 +16,11 @@ class Writer {
   std::string write(const Program& program) {
     text_.reserve(program.calls.size() * 100);
     for (const Call& call : program.calls) write_call(call);
+    return std::move(text_);
+  }
+
+  std::string write(const Value& file) {
+    write_file(file);
     return std::move(text_);
   }
 
@@ -85,12 +91,28 @@ class Writer {
       if (c == '"' || c == '\\' || c == '\n') {
         text_ += {'\\', c == '\n' ? 'n' : c};
       } else if (byte < ' ' || byte > '~') {
-        text_ += fmt::format("\\x{:02x}", byte);
+        constexpr std::string_view kDigits = "0123456789abcdef";
+        text_ += {'\\', 'x', kDigits[byte / 16], kDigits[byte % 16]};
       } else {
         text_ += c;
       }
     }
     text_ += '"';
+  }
+
+  void write_file(const Value& file) {
+    const GivenFile* original = original_of(api_, file);
+    text_ += "file(";
+    write_string(original != nullptr ? original->stored_name : file_name(api_, file));
+    if (original == nullptr) {
+      text_ += ", ";
+      write_string(file_bytes(api_, file));
+    }
+    for (const FileEdit& edit : edits_of(file)) {
+      text_ += fmt::format(", {}, {}, ", edit.offset, edit.removed);
+      write_string(edit.inserted);
+    }
+    text_ += ')';
   }
 
   void write_code(const std::string& name) {
@@ -112,6 +134,7 @@ class Writer {
       text_ += "null";
       return;
     }
+    if (value.tag == Value::Tag::File) return write_file(value);
     switch (type.kind) {
       case Kind::Bool:
         text_ += value.integer != 0 ? "true" : "false";
@@ -162,6 +185,8 @@ class Writer {
 std::string format_program(const Api& api, const Program& program) {
   return Writer(api, std::string(kVersionLine)).write(program);
 }
+
+std::string format_file(const Api& api, const Value& file) { return Writer(api, "").write(file); }
 
 std::string format_calls(const Api& api, const Program& program) {
   return Writer(api, "").write(program);

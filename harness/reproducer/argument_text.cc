@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <ranges>
 #include <utility>
 
+#include "harness/program/file_value.h"
 #include "harness/reproducer/callback_text.h"
 
 namespace bindsan {
@@ -110,6 +112,8 @@ std::string ArgumentText::value(size_t index, const Type& type, const Value& val
     return callback.name;
   }
   if (value.is_null()) return type.kind == Kind::Handle && misuse_ ? "{}" : "nullptr";
+  if (value.tag == Value::Tag::File && type.kind != Kind::Pointer)
+    return given_file(index, type, value);
   switch (type.kind) {
     case Kind::Bool:
       return value.integer != 0 ? "true" : "false";
@@ -190,6 +194,38 @@ std::string ArgumentText::file(size_t index, const Type& type, const Value& valu
                  value.integer == kMissingFile ? "" : ", " + bytes);
   }
   return name + ".path.data()";
+}
+
+std::string ArgumentText::bytes_variable(const Value& file) {
+  std::string name = source_.name_for("bytes");
+  const GivenFile* original = original_of(source_.api, file);
+  if (original == nullptr) {
+    const std::string bytes = file_bytes(source_.api, file);
+    source_.line("const std::string {}({}, {});", name, c_string(bytes), bytes.size());
+    return name;
+  }
+  source_.use(Helper::StoredFile);
+  source_.line("std::string {} = stored_file({});", name, c_string(original->stored_name));
+  for (const FileEdit& edit : edits_of(file) | std::views::reverse) {
+    source_.line("{}.replace({}, {}, {}, {});", name, edit.offset, edit.removed,
+                 c_string(edit.inserted), edit.inserted.size());
+  }
+  return name;
+}
+
+std::string ArgumentText::given_file(size_t index, const Type& type, const Value& file) {
+  const std::string bytes = bytes_variable(file);
+  if (type.kind == Kind::File) {
+    source_.use(Helper::SampleFile);
+    const std::string name = source_.name_for("file");
+    source_.line("File {}({}, {});", name,
+                 c_string(name + "-" + std::string(file_name(source_.api, file))), bytes);
+    return name + ".path.data()";
+  }
+  const size_t size = plan_.block_of(type, file).value_or(Block()).bytes();
+  const std::string copy = lent(index, type, "char", "", std::to_string(size));
+  source_.line("{}.copy({}, {});", bytes, copy, size);
+  return fmt::format("({}){}", writable(type), copy);
 }
 
 std::string ArgumentText::record(size_t index, const Type& type, const Value& value) {

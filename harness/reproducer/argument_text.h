@@ -24,6 +24,7 @@ class ArgumentText {
   const std::string& local(size_t param) const { return locals_[param]; }
   // The number of elements of an array among the parameters or their outputs.
   std::string count_of(const Type& array);
+  std::string expression(const Expression& expression);
   size_t element_size(const Type& array) { return plan_.element_size(array).value_or(0); }
   // What the host does as soon as the call has returned.
   const std::vector<std::string>& after_call() const { return after_call_; }
@@ -34,6 +35,8 @@ class ArgumentText {
   std::string array(size_t index, const Type& type, const Value& value);
   std::string text(size_t index, const Type& type, const Value& value);
   std::string file(size_t index, const Type& type, const Value& value);
+  std::string bytes_variable(const Value& file);
+  std::string given_file(size_t index, const Type& type, const Value& file);
   std::string record(size_t index, const Type& type, const Value& value);
   std::string pointer(size_t index, const Type& type, const Value& value);
   std::string output(size_t index);
@@ -42,7 +45,6 @@ class ArgumentText {
   std::string lent_array(size_t index, const Type& type, const std::string& items,
                          std::string slots);
   std::string element_type(const Type& array);
-  std::string expression(const Expression& expression);
   std::string open_parameter(int index);
 
   ReproducerSource& source_;

@@ -50,11 +50,20 @@ void take_back(const void* array) {
        {"filesystem,fstream,string,string_view,unistd.h",
         R"(// A temporary file. With no content, it does not exist yet.
 struct File {
-  explicit File(const char* name) : path(std::filesystem::temp_directory_path() / (name + std::to_string(getpid()))) {}
+  explicit File(const char* name) : path(std::filesystem::temp_directory_path() / (std::to_string(getpid()) + name)) {}
   File(const char* name, std::string_view content) : File(name) { std::ofstream(path, std::ios::binary) << content; }
   ~File() { std::filesystem::remove_all(path); }
   std::string path;
 };
+)"}},
+      {Helper::StoredFile,
+       {"cstdio,filesystem,fstream,iterator,string",
+        R"(// A file that is too large to stand here. It lies in files/, beside this file's folder.
+std::string stored_file(const char* name) {
+  std::ifstream file(std::filesystem::absolute(__FILE__).parent_path() / "../files" / name, std::ios::binary);
+  if (!file) std::perror(name), std::exit(2);
+  return {std::istreambuf_iterator<char>(file), {}};
+}
 )"}},
       {Helper::FailingAllocation,
        {"cerrno,new,utility", R"(// When this counts down to zero, that allocation fails.

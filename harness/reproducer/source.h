@@ -21,6 +21,7 @@ enum class Helper : uint8_t {
   Revoke,
   Read,
   SampleFile,
+  StoredFile,
   FailingAllocation,
   GuardedStorage,
   Gpu,

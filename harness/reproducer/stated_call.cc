@@ -1,5 +1,7 @@
 #include "harness/reproducer/stated_call.h"
 
+#include "harness/program/file_value.h"
+
 namespace bindsan {
 
 StatedCall::StatedCall(const Api& api, const std::vector<std::string>& files,
@@ -50,6 +52,7 @@ bool StatedCall::is_open(const Expression& expression) {
 }
 
 std::optional<Block> StatedCall::block_of(const Type& type, const Value& value) {
+  if (value.tag == Value::Tag::File) return block_for(type, file_bytes(api_, value).size());
   if (type.kind == Kind::FileContent) return block_for(type, files_.at(value.integer).size());
   return block_for(type, type.kind == Kind::String ? value.text.size() : value.items.size());
 }

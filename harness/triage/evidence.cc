@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "harness/exec/leak_probe.h"
+#include "harness/program/file_value.h"
 #include "harness/triage/diagnosis.h"
 
 namespace bindsan {
@@ -59,7 +60,8 @@ Program calls_made(const Evidence& evidence) {
 
 Observation observe(const Api& api, const std::string& library, const Evidence& evidence) {
   Observation observation = diagnose(api, library, evidence.fault);
-  observation.is_farfetched = has_extreme_integer(api, evidence.program);
+  observation.is_farfetched = has_extreme_integer(api, evidence.program) ||
+                              (api.trusts_files && has_mutant(api, evidence.program));
   return observation;
 }
 

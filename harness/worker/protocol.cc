@@ -4,6 +4,7 @@
 
 #include <cerrno>
 
+#include "harness/program/file_value.h"
 #include "harness/support/packing.h"
 
 namespace bindsan {
@@ -22,6 +23,18 @@ BINDSAN_PACKED(Request, r.diagnoses, r.warms_up, r.leak_rounds, r.linger_millise
                r.repeat_milliseconds, r.fill)
 BINDSAN_PACKED(Task, r.kind, r.request, r.seed)
 BINDSAN_PACKED(Reply, r.fault, r.refusal, r.trace, r.calls, r.results, r.filled)
+
+void Mailbox::set_program(const Api& api, const Program& next) {
+  constexpr size_t kLeastLoadingMilliseconds = 100;
+  constexpr size_t kBytesInMillisecond = 2048;
+  const std::string text = format_program(api, next);
+  program.set(text);
+  history.append(text);
+  ++programs_in_process;
+  has_large_number = bindsan::has_large_number(api, next);
+  const std::optional<size_t> size = has_large_number ? size_of_files(api, next) : std::nullopt;
+  loading_milliseconds = size ? kLeastLoadingMilliseconds + (*size / kBytesInMillisecond) : 0;
+}
 
 void send_signal(int socket, Signal signal) {
   // If the other side is gone, the next receive says so.

@@ -63,12 +63,7 @@ struct SharedText {
 };
 
 struct Mailbox {
-  void set_program(std::string_view text, bool is_large) {
-    program.set(text);
-    history.append(text);
-    ++programs_in_process;
-    has_large_number = is_large;
-  }
+  void set_program(const Api& api, const Program& next);
   // Whether the process should be replaced, so that its history stays whole and quick to run again.
   bool is_worn() const {
     constexpr size_t kMostPrograms = 100'000;
@@ -78,6 +73,7 @@ struct Mailbox {
   Position position;
   // Whether a slow call of the running program is only to be expected.
   std::atomic<bool> has_large_number;
+  std::atomic<uint32_t> loading_milliseconds;  // How much longer it may take because of its files.
   // The child has put a reply in `message`, and ended because it is of no more use.
   std::atomic<bool> has_last_reply;
   SharedText<kLargestProgram> program;  // The one that is running, or is to run.

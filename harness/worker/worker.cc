@@ -207,7 +207,9 @@ std::variant<Signal, Fault> Worker::wait_while_busy(const Request& request) {
     const bool is_in_call =
         mailbox_->position.function != kNone && lseek(log_.number(), 0, SEEK_CUR) == 0;
     const Seconds patience =
-        slowness_of(device) * (mailbox_->has_large_number ? kQuickPatienceIfLarge : kQuickPatience);
+        slowness_of(device) *
+            (mailbox_->has_large_number ? kQuickPatienceIfLarge : kQuickPatience) +
+        std::chrono::milliseconds(mailbox_->loading_milliseconds);
     if (stalled >=
         (!is_in_call ? limit + kReportingTime : std::min(limit, is_quick ? patience : limit))) {
       return Fault{.kind = kinds::kHang,
@@ -317,8 +319,7 @@ Execution Worker::exchange(const Task& task) {
 
 Execution Worker::run(const Program& program, const Request& request) {
   begin_history();
-  mailbox_->set_program(format_program(target_.api(), program),
-                        has_large_number(target_.api(), program));
+  mailbox_->set_program(target_.api(), program);
   return exchange({.request = request});
 }
 

@@ -18,7 +18,7 @@ const Dtype* Fields::dtype_in(int param) {
   const Type& type = held_type(params()[param]);
   const std::optional<int64_t> number = number_in(param);
   const int code = number ? find_code(type, *number) : kNone;
-  return code != kNone ? find_dtype(plan_.code_sets[type.codes].codes[code].name) : nullptr;
+  return code != kNone ? find_stated_dtype(plan_.code_sets[type.codes].codes[code].name) : nullptr;
 }
 
 }  // namespace bindsan::watch

@@ -41,6 +41,19 @@ class Inferred {
   Api api_;
 };
 
+TEST(Inference, RecordsThatShareOnlyATagAreDifferentHandles) {
+  const Inferred inferred(R"(
+      template <typename T> struct box;
+      namespace a { struct net; }
+      namespace b { struct net; }
+      typedef box<int>* ints_t; typedef box<float>* floats_t;
+      typedef a::net* first_t; typedef b::net* second_t;
+      ints_t ints_new(); floats_t floats_new(); first_t first_new(); second_t second_new();)");
+  const auto made_by = [&](const char* name) { return inferred.named(name).result.type.handle; };
+  EXPECT_NE(made_by("ints_new"), made_by("floats_new"));
+  EXPECT_NE(made_by("first_new"), made_by("second_new"));
+}
+
 TEST(Cues, SplitsNamesOfAnyStyle) {
   EXPECT_THAT(words_of("THSTensor_getItem2_"), ElementsAre("ths", "tensor", "get", "item2"));
   EXPECT_EQ(dtype_named("KeelTypeUInt8"), "uint8");

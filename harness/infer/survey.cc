@@ -30,10 +30,11 @@ bool is_named_like(const std::string& type, std::string_view nouns) {
   return has_word(words.back(), nouns);
 }
 
+// A tag does not tell apart the instances of a template, or the classes of two namespaces.
 std::string record_of(const CType& type) {
-  return type.points_to(CKind::Record) && !type.pointee().names.empty()
-             ? type.pointee().names.back()
-             : "";
+  if (!type.points_to(CKind::Record)) return "";
+  const CType& record = type.pointee();
+  return std::ranges::count(record.names, record.spelling) > 0 ? record.spelling : "";
 }
 
 // The function of that name takes only `handle`, and gives `product`.

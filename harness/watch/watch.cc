@@ -211,6 +211,7 @@ class Session {
     }
     for (const std::string& shortfall : shortfalls_)
       fmt::print(log_, "\nbindsan: {}\n", printable(shortfall));
+    if (stats_.calls == 0) shortfalls_.insert("no call of the binding was watched");
     stats_.shortfall = fmt::to_string(fmt::join(shortfalls_, "\n"));
   }
 

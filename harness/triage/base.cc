@@ -42,6 +42,31 @@ bool Base::shows(const Evidence& evidence, const Observation& met) {
   return show_again(runner_, evidence, request_for(evidence.fault), is_wanted).has_value();
 }
 
+bool Base::shows_afresh(Runner& runner, const Evidence& evidence, const Observation& met,
+                        const Request& request) const {
+  runner.restart();
+  return show_again(runner, evidence, request, agreement(evidence, met, runner)).has_value();
+}
+
+// Neither library shows it at will.
+bool Base::has_unsteady(const Evidence& evidence, const Observation& met) {
+  if (run_history(runner_, parse_history(api_, met.history), request_for(evidence.fault),
+                  agreement(evidence, met, runner_))) {
+    return true;
+  }
+  const bool is_unchanged = !changes_.may_differ(api_.find_function(met.function));
+  if (met.out_of_memory) {
+    // The calls that have made its arguments have no say in how a function copes. It may be an
+    // allocation of a first use, which warming up leaves out.
+    return met.blame == Blame::Runtime || is_unchanged ||
+           shows_afresh(runner_, evidence, met, {.warms_up = false});
+  }
+  const int call = evidence.fault.call;
+  const bool has_call = call != kNone && call < std::ssize(evidence.program.calls);
+  return is_unchanged &&
+         !changes_.may_differ(has_call ? slice(api_, evidence.program, call) : evidence.program);
+}
+
 bool Base::has(const Evidence& evidence, const Observation& met, Runner& today) {
   constexpr uint32_t kRepeatMilliseconds = 500;
   if (changes_.is_identical) return true;
@@ -51,44 +76,23 @@ bool Base::has(const Evidence& evidence, const Observation& met, Runner& today) 
   // them.
   if (!met.is_steady() || is_stray_access(met.kind))
     request.repeat_milliseconds = kRepeatMilliseconds;
-  const auto shows_on = [&](Runner& runner) {
-    runner.restart();
-    return show_again(runner, evidence, request, agreement(evidence, met, runner)).has_value();
-  };
   // Whether a wild access hits anything depends on where the libraries lie, which no fork changes.
   const auto any_other_load = [&](Loads& loads, const Runner& runner, bool shows_it) {
     for (std::unique_ptr<Runner>& load : loads) {
       if (!load) load = runner.another();
-      if (shows_on(*load) == shows_it) return true;
+      if (shows_afresh(*load, evidence, met, request) == shows_it) return true;
     }
     return false;
   };
-  if (shows_on(runner_)) return true;
+  if (shows_afresh(runner_, evidence, met, request)) return true;
 
   const bool may_differ = changes_.may_differ(calls_made(evidence));
   const bool is_luck = !met.is_steady() || (evidence.is_fatal && met.is_wild());
   if (may_differ && !is_luck) return false;
   if (any_other_load(base_loads_, runner_, /*shows_it=*/true)) return true;
-  if (met.is_steady()) {
-    // If the files show no change, it takes more to call it new.
-    return !may_differ && any_other_load(today_loads_, today, /*shows_it=*/false);
-  }
-  if (run_history(runner_, parse_history(api_, met.history), request_for(evidence.fault),
-                  agreement(evidence, met, runner_))) {
-    return true;
-  }
-  if (met.out_of_memory) {
-    // It may be an allocation of a first use, which warming up leaves out.
-    request = {.warms_up = false};
-    // The calls that have made its arguments have no say in how a function copes.
-    return met.blame == Blame::Runtime || !changes_.may_differ(api_.find_function(met.function)) ||
-           shows_on(runner_);
-  }
-  // Neither library shows it at will, so the verdict goes by whether its code has changed.
-  const int call = evidence.fault.call;
-  const bool has_call = call != kNone && call < std::ssize(evidence.program.calls);
-  return !changes_.may_differ(api_.find_function(met.function)) &&
-         !changes_.may_differ(has_call ? slice(api_, evidence.program, call) : evidence.program);
+  if (!met.is_steady()) return has_unsteady(evidence, met);
+  // If the files show no change, it takes more to call it new.
+  return !may_differ && any_other_load(today_loads_, today, /*shows_it=*/false);
 }
 
 }  // namespace bindsan

@@ -47,6 +47,9 @@ class Base {
   using Loads = std::array<std::unique_ptr<Runner>, 3>;
 
   IsWanted agreement(const Evidence& evidence, const Observation& met, const Runner& runner) const;
+  bool shows_afresh(Runner& runner, const Evidence& evidence, const Observation& met,
+                    const Request& request) const;
+  bool has_unsteady(const Evidence& evidence, const Observation& met);
 
   const Api& api_;
   Runner& runner_;

@@ -106,8 +106,9 @@ Program Search::next_program() {
   while (!follow_ups_.empty() && random_.percent(25)) {
     Program program = std::move(follow_ups_.back());
     follow_ups_.pop_back();
-    if (program.calls.back().failing_allocation == 0 ||
-        state_.experience.allows_failing_allocations())
+    if ((program.calls.back().failing_allocation == 0 ||
+         state_.experience.allows_failing_allocations()) &&
+        state_.experience.dares(program, random_))
       return program;
   }
   // The rest pass the results of one operator to another.

@@ -73,7 +73,8 @@ endforeach()
 bindsan_library(test_models SOURCES test_models.cc USES bindsan_variants)
 
 bindsan_test(unit-tests
-  SOURCES ../harness/generator/mutator_test.cc ../harness/api/api_builder_test.cc
+  SOURCES ../harness/generator/crash_traits_test.cc ../harness/generator/mutator_test.cc
+          ../harness/api/api_builder_test.cc
           ../harness/api/expression_test.cc ../harness/exec/executor_test.cc
           ../harness/infer/inference_test.cc ../harness/program/text_test.cc
           ../harness/report/formats_test.cc

@@ -141,11 +141,7 @@ Program CallWalk::next() {
     steps_left_ = current_.calls.empty() ? 0 : steps_left_ - 1;
     if (current_.calls.empty()) continue;
     Program program = step();
-    // Until a call has returned, every argument looks like that of a crash.
-    const bool has_worked = experience.functions[function_].successes > 0;
-    if ((!has_worked || random_.below(size_t{1} << experience.wariness_of(program)) == 0) &&
-        validate(api_, program).empty())
-      return program;
+    if (experience.dares(program, random_) && validate(api_, program).empty()) return program;
     if (standing_ == Standing::Untried) steps_left_ = 0;
   }
   steps_left_ = 0;

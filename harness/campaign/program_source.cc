@@ -22,9 +22,7 @@ std::optional<Program> ProgramSource::from_shelf(int function) {
 Program ProgramSource::next() {
   constexpr int kMostDraws = 20;
   Program program = draw();
-  for (int i = 1;
-       i < kMostDraws && random_.below(size_t{1} << state_.experience.wariness_of(program)) != 0;
-       ++i)
+  for (int i = 1; i < kMostDraws && !state_.experience.dares(program, random_); ++i)
     program = draw();
   return program;
 }

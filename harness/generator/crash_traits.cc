@@ -24,21 +24,24 @@ void for_each_trait(const Call& call, const Visit& visit) {
 
 }  // namespace
 
-void CrashTraits::note_return(const Call& call) {
-  for_each_trait(
-      call, [&](uint8_t trait) { crashes_[trait].store(kHasReturned, std::memory_order_relaxed); });
+void CrashTraits::note_return(const Call& call, bool has_succeeded) {
+  const Return given = has_succeeded ? Success : Failure;
+  if (given < best_return_) return;
+  for_each_trait(call,
+                 [&](uint8_t trait) { returns_[trait].store(given, std::memory_order_relaxed); });
+  best_return_.store(given, std::memory_order_relaxed);
 }
 
 void CrashTraits::note_crash(const Call& call) {
   for_each_trait(call, [&](uint8_t trait) {
-    if (crashes_[trait] < kHasReturned - 1) ++crashes_[trait];
+    if (crashes_[trait] < UINT8_MAX) ++crashes_[trait];
   });
 }
 
 uint32_t CrashTraits::crashes_like(const Call& call) const {
   uint32_t most = 0;
   for_each_trait(call, [&](uint8_t trait) {
-    if (const uint32_t count = crashes_[trait]; count != kHasReturned) most = std::max(most, count);
+    if (returns_[trait] < best_return_) most = std::max<uint32_t>(most, crashes_[trait]);
   });
   return most;
 }

@@ -13,15 +13,19 @@ namespace bindsan {
 // Plain data that starts as zero bytes. A race can only make it a little less exact.
 class CrashTraits {
  public:
-  void note_return(const Call& call);
+  void note_return(const Call& call, bool has_succeeded);
   void note_crash(const Call& call);
-  // How many calls that are like this one in some argument have crashed, with none returning.
+  // How many calls that are like this one in some argument have crashed, with none returning. A
+  // call that fails may not have got as far as the bug, so it counts only until one has succeeded.
+  // Until any has returned, nothing tells the argument at fault from the others, and this is zero.
   uint32_t crashes_like(const Call& call) const;
 
  private:
-  static constexpr uint8_t kHasReturned = 255;
+  enum Return : uint8_t { None, Failure, Success };
 
   std::array<std::atomic<uint8_t>, 256> crashes_;
+  std::array<std::atomic<Return>, 256> returns_;  // The best of the calls with each trait.
+  std::atomic<Return> best_return_;
 };
 
 }  // namespace bindsan

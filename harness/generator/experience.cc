@@ -45,14 +45,14 @@ void Experience::add_favourite(int function) {
 }
 
 void Experience::note_run(const Api& api, const Program& program, const Run& run) {
-  // A call that fails may not have got as far as the bug.
   for (size_t i = 0; i < program.calls.size(); ++i) {
     const Call& call = program.calls[i];
-    if (run.calls[i].outcome != Outcome::Ok ||
+    if (run.calls[i].outcome == Outcome::Skipped ||
         api.functions[call.function].builtin != Builtin::None)
       continue;
-    functions[call.function].crash_traits.note_return(call);
-    if (!functions[call.function].is_choosy()) continue;
+    const bool has_succeeded = run.calls[i].outcome == Outcome::Ok;
+    functions[call.function].crash_traits.note_return(call, has_succeeded);
+    if (!has_succeeded || !functions[call.function].is_choosy()) continue;
     for (const Value& argument : call.args) vocabulary.note_accepted(call.function, argument.text);
   }
   uint64_t spent = 0;
@@ -89,20 +89,21 @@ void Experience::note_run(const Api& api, const Program& program, const Run& run
   failed.error_votes += failed.commonest_error.site == error.site ? 1 : -1;
 }
 
-uint32_t Experience::wariness_of(const Program& program) const {
+bool Experience::dares(const Program& program, Random& random) const {
   constexpr uint32_t kMostWary = 20;
   uint32_t crashes = 0;
   for (const Call& call : program.calls) {
     const FunctionExperience& known = functions[call.function];
     if (known.crashes > 0) crashes = std::max(crashes, known.crash_traits.crashes_like(call));
   }
-  return crashes < kTellingCrashes ? 0 : std::min(2 * crashes, kMostWary);
+  return crashes < kTellingCrashes ||
+         random.below(size_t{1} << std::min(2 * crashes, kMostWary)) == 0;
 }
 
 void Experience::note_crash(const Call& call, size_t function_count) {
   FunctionExperience& crashed = functions[call.function];
   crashed.crash_traits.note_crash(call);
-  if (crashed.successes == 0 || crashed.crash_traits.crashes_like(call) < kTellingCrashes)
+  if (crashed.crash_traits.crashes_like(call) < kTellingCrashes)
     note_crash(call.function, /*out_of_memory=*/false, function_count);
 }
 

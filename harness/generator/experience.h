@@ -10,6 +10,7 @@
 #include "harness/exec/run.h"
 #include "harness/generator/crash_traits.h"
 #include "harness/generator/vocabulary.h"
+#include "harness/support/random.h"
 
 namespace bindsan {
 
@@ -55,8 +56,8 @@ struct Experience {
   // The same for a call that is known. If its arguments are like those of earlier crashes, there is
   // no rest, since such calls are avoided.
   void note_crash(const Call& call, size_t function_count);
-  // How unlikely it is to be worth running: at 1 it gets one chance in two, at 2 one in four.
-  uint32_t wariness_of(const Program& program) const;
+  // Whether to run it. The more calls like its own have crashed, the smaller its chance.
+  bool dares(const Program& program, Random& random) const;
   // Most programs are then built around the favourites. For one thread at a time.
   void add_favourite(int function);
 

@@ -1,9 +1,13 @@
 #include "fuzz/edge_coverage.h"
 
+#include <dlfcn.h>
+#include <sanitizer/common_interface_defs.h>
+
 #include <algorithm>
 #include <cstring>
 #include <span>
 
+#include "harness/support/files.h"
 #include "harness/support/hash.h"
 
 namespace bindsan {
@@ -12,6 +16,21 @@ namespace {
 std::vector<std::span<uint8_t>>& counter_arrays() {
   static std::vector<std::span<uint8_t>> arrays;
   return arrays;
+}
+
+// Those of the binding itself, and their marks.
+std::span<uint8_t> marked_counters;
+std::span<std::atomic<bool>> marks;
+
+// It is read first, so that the jobs do not fight over its line of cache.
+void mark(size_t edge) {
+  if (!marks[edge].load(std::memory_order_relaxed)) marks[edge] = true;
+}
+
+void mark_last_edges() {
+  for (size_t edge = 0; edge < marked_counters.size(); ++edge) {
+    if (marked_counters[edge] != 0) mark(edge);
+  }
 }
 
 constexpr size_t kChunk = 64;
@@ -40,9 +59,23 @@ void take_edges(std::vector<uint64_t>& edges) {
         if (counters[edge] == 0) continue;
         edges.push_back(hash_pair(library, edge));
         counters[edge] = 0;
+        if (counters.data() == marked_counters.data()) mark(edge);
       }
     }
   }
+}
+
+size_t mark_edges_of(const std::string& library, std::span<std::atomic<bool>> taken) {
+  for (const std::span<uint8_t> counters : counter_arrays()) {
+    Dl_info holder{};
+    std::error_code missing;
+    if (dladdr(counters.data(), &holder) != 0 && counters.size() <= taken.size() &&
+        fs::equivalent(holder.dli_fname, library, missing))
+      marked_counters = counters;
+  }
+  marks = taken;
+  __sanitizer_set_death_callback(mark_last_edges);
+  return marked_counters.size();
 }
 
 }  // namespace bindsan

@@ -7,7 +7,9 @@
 #include <cstdio>
 #include <optional>
 
+#include "fuzz/edge_coverage.h"
 #include "fuzz/search.h"
+#include "harness/exec/host.h"
 #include "harness/exec/process_guard.h"
 #include "harness/support/shared_memory.h"
 #include "harness/worker/inspection.h"
@@ -26,7 +28,10 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): the sup
   std::optional<Search> search;
   serve({argv, argv + argc},
         [&](const Api& api, Executor& executor, Mailbox& mailbox) -> SearchHandler {
-          if (state) search.emplace(api, executor, **state, mailbox);
+          if (state) {
+            (*state)->edge_count = mark_edges_of(executor.host().binding, (*state)->edges_taken);
+            search.emplace(api, executor, **state, mailbox);
+          }
           return [&](uint64_t seed) { return search->run(seed); };
         });
 }

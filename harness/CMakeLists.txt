@@ -20,6 +20,7 @@ bindsan_library(code_changes
   SOURCES scan/code_changes.cc scan/code/code_graph.cc scan/code/data_outline.cc
           scan/code/dependencies.cc scan/code/disassembler.cc scan/code/elf_reader.cc
           scan/code/exception_tables.cc scan/code/function_outline.cc scan/code/image.cc
+          scan/code/line_table.cc scan/code/reached_code.cc
           scan/code/source_places.cc scan/code/stubs.cc
   USES bindsan_linking Threads::Threads "${LIBLLVM}")
 bindsan_test(code_changes_test SOURCES scan/code_changes_test.cc USES bindsan_code_changes)
@@ -44,7 +45,7 @@ bindsan_library(search_state
 
 bindsan_library(campaign
   SOURCES campaign/base_library.cc campaign/campaign.cc campaign/job.cc campaign/questions.cc
-          campaign/seeds.cc campaign/shortfall.cc
+          campaign/line_coverage.cc campaign/seeds.cc campaign/shared_replay.cc campaign/shortfall.cc
   USES bindsan_code_changes bindsan_report bindsan_scan bindsan_search_state bindsan_triage)
 
 bindsan_library(infer
@@ -63,9 +64,20 @@ bindsan_library(infer
 bindsan_library(address_sanitizer SOURCES exec/address_sanitizer.cc exec/sanitizer_heap.cc)
 bindsan_library(thread_sanitizer SOURCES exec/thread_sanitizer.cc exec/sanitizer_heap.cc)
 
-add_library(bindsan-onnxruntime MODULE runtime/onnxruntime_plugin.cc)
+# Makes a text file a string literal that can be included.
+function(bindsan_embed file included)
+  file(READ "${file}" content)
+  file(CONFIGURE OUTPUT "${included}" CONTENT "R\"text(@content@)text\"\n" @ONLY)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${file}")
+endfunction()
+
+add_library(bindsan-onnxruntime MODULE runtime/onnxruntime_plugin.cc runtime/onnxruntime_helpers.cc
+            runtime/onnx/new_model.cc runtime/onnx/operators.cc runtime/onnx/programs.cc
+            support/text.cc)
+bindsan_embed(runtime/onnx/operators.txt onnx_operators.inc)
+target_include_directories(bindsan-onnxruntime PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_include_directories(bindsan-onnxruntime SYSTEM PRIVATE "${ONNXRUNTIME_INCLUDE}")
-target_link_libraries(bindsan-onnxruntime PRIVATE bindsan_onnx_models ${CMAKE_DL_LIBS})
+target_link_libraries(bindsan-onnxruntime PRIVATE bindsan_onnx_models fmt::fmt ${CMAKE_DL_LIBS})
 
 bindsan_library(worker
   SOURCES worker/confinement.cc worker/protocol.cc worker/sanitizer_report.cc
@@ -73,7 +85,8 @@ bindsan_library(worker
   USES bindsan_finding bindsan_program)
 
 bindsan_library(server
-  SOURCES worker/crash_explanation.cc worker/inspection.cc worker/server.cc worker/zygote.cc
+  SOURCES worker/crash_explanation.cc worker/inspection.cc worker/screening.cc
+          worker/server.cc worker/zygote.cc
   USES bindsan_exec bindsan_worker)
 
 bindsan_library(reproducer
@@ -91,11 +104,10 @@ bindsan_library(triage
 
 bindsan_library(report
   SOURCES report/baseline.cc report/findings_json.cc report/html.cc report/junit.cc report/merge.cc
+          report/coverage_formats.cc
           report/memory_profile.cc report/output_folder.cc report/sarif.cc report/terminal.cc
   USES bindsan_finding bindsan_program pugixml::pugixml)
-file(READ report/page.html report_page)
-file(CONFIGURE OUTPUT report_page.inc CONTENT "R\"html(@report_page@)html\"\n" @ONLY)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS report/page.html)
+bindsan_embed(report/page.html report_page.inc)
 target_include_directories(bindsan_report PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 
 bindsan_library(trend

@@ -15,7 +15,7 @@ bindsan_library(api
           api/conventions.cc api/declaration.cc api/device.cc api/dtype.cc api/expression.cc
           api/given_files.cc api/memory_release.cc
           api/model.cc api/place.cc api/profile.cc api/profile_reader.cc api/selection.cc
-          api/schema_model.cc api/target.cc api/toml.cc
+          api/reachability.cc api/schema_model.cc api/target.cc api/toml.cc
   USES bindsan_support nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
 
 bindsan_library(program

@@ -101,8 +101,10 @@ bindsan_test(source-option-tests SOURCES source_option_test.cc USES bindsan_vari
 target_compile_definitions(source-option-tests PRIVATE BINDSAN_BIN_FOLDER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 add_dependencies(source-option-tests bindsan)
 
-bindsan_test(files-tests SOURCES files_test.cc ../harness/generator/content/content_test.cc
-  USES bindsan_content bindsan_variants)
+bindsan_test(files-tests
+  SOURCES coverage_test.cc files_test.cc onnx_models_test.cc shared_replay_test.cc
+          ../harness/generator/content/content_test.cc
+  USES bindsan_content bindsan_onnx_models bindsan_variants)
 target_compile_definitions(files-tests PRIVATE BINDSAN_BIN_FOLDER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 add_dependencies(files-tests bindsan)
 

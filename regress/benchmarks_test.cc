@@ -88,6 +88,17 @@ TEST_F(Benchmarks, TimeATorchScriptFile) {
   EXPECT_THAT(other.errors, HasSubstr("text.pt: is no TorchScript file"));
 }
 
+TEST_F(Benchmarks, TrendReadsNumbersThatAreNotFinite) {
+  run_file(1, 1000, "H100", "NaN");
+  const fs::path newest = run_file(2, 1000, "H100", "NaN");
+  std::string text = read_file(newest);
+  write_file(newest,
+             text.insert(text.find("\"items_per"), R"("cv": NaN, "a": -Infinity, "b": Infinity,)"));
+  EXPECT_EQ(trend().exit_code, 0);
+  write_file(newest, text.replace(text.find("990.0"), 5, "Infinity"));
+  EXPECT_THAT(trend().errors, HasSubstr("\"NaN\" has no speed"));
+}
+
 TEST_F(Benchmarks, TrendFailsOnASlowdownOfTheNewestRun) {
   int day = 0;
   for (const double rate : {1000, 1012, 991, 1005, 984, 1009, 996}) run_file(++day, rate);

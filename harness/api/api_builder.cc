@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "harness/api/conventions.h"
+#include "harness/api/helpers.h"
 #include "harness/api/memory_release.h"
 #include "harness/support/error.h"
 #include "harness/support/text.h"
@@ -50,26 +51,6 @@ bool only_reserves(const Function& function) {
          !takes([](Kind kind) { return kind == Kind::Float; });
 }
 
-// The first handle that a call cannot do without and that `made` lacks, or null.
-const Type* missing_input(const Type& type, const std::vector<HandleResult>& made) {
-  if (type.nullable || type.kind == Kind::Callback) return nullptr;
-  if (type.kind == Kind::Array && type.length.from == Length::From::Count) return nullptr;
-  const auto fits = [&](const HandleResult& result) { return result.fits(type); };
-  if (type.kind == Kind::Handle && std::ranges::none_of(made, fits)) return &type;
-  for (const Param& member : type.members) {
-    if (const Type* missing = missing_input(member.type, made)) return missing;
-  }
-  return nullptr;
-}
-
-const Type* missing_input(const Function& function, const std::vector<HandleResult>& made) {
-  for (const Param& param : function.params) {
-    if (param.source != Source::Program) continue;
-    if (const Type* missing = missing_input(param.type, made)) return missing;
-  }
-  return nullptr;
-}
-
 class Builder {
  public:
   Builder(const std::vector<Declaration>& declarations, const Profile& profile,
@@ -87,6 +68,7 @@ class Builder {
     skip_selected(api_, selection.skip);
     skip_unreachable_functions(api_);
     aim_at_selected(api_, selection.only);
+    for (Function& function : api_.functions) function.is_aimed &= !function.is_helper;
   }
 
   Api take() { return std::move(api_); }
@@ -106,7 +88,8 @@ class Builder {
            .file = declaration.file,
            .line = declaration.line,
            .table_slot = in_table ? std::optional(declaration.slot) : std::nullopt,
-           .is_available = in_table || declaration.is_exported});
+           .is_available = in_table || declaration.is_exported,
+           .is_helper = declaration.table == kHelperTable});
       declarations_.push_back(&declaration);
     }
   }
@@ -197,9 +180,11 @@ class Builder {
       if (!std::ranges::all_of(prefix, [](unsigned char c) { return std::isalpha(c) != 0; })) {
         throw InputError("{}: a prefix is made of letters", settings.find("prefix")->origin);
       }
+      const bool is_idle =
+          settings.flag("helper") && std::ranges::none_of(api_.functions, &Function::is_helper);
       api_.handles.push_back({.name = name,
                               .prefix = prefix,
-                              .release = function_named(settings, "release"),
+                              .release = is_idle ? kNone : function_named(settings, "release"),
                               .copy = function_named(settings, "copy"),
                               .read = function_named(settings, "read"),
                               .finish = function_named(settings, "finish"),
@@ -315,6 +300,7 @@ class Builder {
 
   void check_services(const Type& type) {
     check_queries(type.length.expression);
+    if (type.within) check_queries(*type.within);
     reserve(type.release.function, "releases memory for the host");
     for (const Param& member : type.members) check_services(member.type);
   }
@@ -369,28 +355,6 @@ class Builder {
 };
 
 }  // namespace
-
-void skip_unreachable_functions(Api& api) {
-  std::vector<HandleResult> made;
-  for (size_t known = 1; known != made.size();) {
-    known = made.size();
-    for (const Function& function : api.functions) {
-      if (!function.is_callable() || missing_input(function, made) != nullptr) continue;
-      for (const HandleResult& result : function.handle_results()) {
-        const auto is_same = [&](const HandleResult& other) {
-          return other.handle == result.handle && other.variant == result.variant;
-        };
-        if (std::ranges::none_of(made, is_same)) made.push_back(result);
-      }
-    }
-  }
-  for (Function& function : api.functions) {
-    if (const Type* missing = function.is_callable() ? missing_input(function, made) : nullptr) {
-      function.skip_reason = "nothing makes the " + api.handle_name(*missing) + " that it needs";
-      function.blocker = "nothing makes a " + api.handle_name(*missing);
-    }
-  }
-}
 
 Api build_api(const std::vector<Declaration>& declarations, const Profile& profile,
               const Selection& selection) {

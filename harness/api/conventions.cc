@@ -258,14 +258,21 @@ class Resolver {
       type.release = read_memory_release(settings.find(in_array ? "release_items" : "release"),
                                          api_, place.siblings);
     } else if (c.kind == CKind::Pointer && flow != Flow::ToBinding) {
-      type.kind = Kind::Address;
-      type.release = read_memory_release(settings.find("release"), api_, place.siblings);
+      address(type, place, flow);
     } else {
       const std::string& spelling = place.field().type.spelling;
       throw Unmodelled(fmt::format("no rule says what '{}' ({}) is", place.path, spelling),
                        "no rule says what a " + spelling + " is");
     }
     return type;
+  }
+
+  void address(Type& type, const Place& place, Flow flow) const {
+    type.kind = Kind::Address;
+    type.release = read_memory_release(place.settings.find("release"), api_, place.siblings);
+    if (place.settings.find("within") == nullptr) return;
+    type.within = read_expression(place.settings, "within", place.siblings, api_);
+    type.length = place.length(flow, api_);
   }
 
   Type handle(Type type, const Place& place, Flow flow) const {

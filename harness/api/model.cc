@@ -52,7 +52,7 @@ bool Api::can_name_cuda() const {
 
 size_t Api::available_functions() const {
   return std::ranges::count_if(functions, [](const Function& function) {
-    return function.is_available && function.builtin == Builtin::None;
+    return function.is_available && function.builtin == Builtin::None && !function.is_helper;
   });
 }
 

@@ -70,6 +70,7 @@ constexpr auto kHandleKeys = std::to_array<Key>({{"release", kText},
                                                  {"tensor", kFlag},
                                                  {"thread_bound", kFlag},
                                                  {"arena", kFlag},
+                                                 {"helper", kFlag},
                                                  {"shared", kFlag},
                                                  {"variants", kText | kList},
                                                  {"variant_functions", kText}});

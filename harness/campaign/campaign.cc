@@ -202,6 +202,7 @@ class Campaign {
     for (size_t i = 0; i < api_.functions.size(); ++i) {
       const Function& function = api_.functions[i];
       const FunctionExperience& known = state_.experience.functions[i];
+      if (function.is_helper) continue;
       stats.add_function(function.name, known.calls, known.successes);
       const std::string_view error = first_line(known.commonest_error.text.view());
       if (known.successes == 0 && !error.empty()) stats.commonest_errors[function.name] = error;
@@ -222,6 +223,9 @@ class Campaign {
     for (const auto& [place, refusal] : commons_.refusals) report.refusals.push_back(refusal);
     note_progress(report.stats);
     report.stats.timeline = timeline_;
+    for (size_t edge = 0; edge < std::min(state_.edge_count.load(), state_.edges_taken.size());
+         ++edge)
+      report.edges_taken.push_back(state_.edges_taken[edge]);
     for (Job& job : jobs_) report.stats.unconfirmed += job.triage().dismissed();
     std::set<std::string> stopped;
     for (size_t i = 0; i < api_.functions.size(); ++i) {

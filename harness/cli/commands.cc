@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "harness/api/given_files.h"
+#include "harness/campaign/line_coverage.h"
 #include "harness/campaign/questions.h"
 #include "harness/check/linkage.h"
 #include "harness/cli/conclusion.h"
@@ -102,6 +103,7 @@ ExitCode fuzz_command(const Target& target, const RunSettings& settings, Campaig
                       .on_warning = [&](const std::string& warning) { progress.note(warning); }});
   }
   turn_guesses_into_questions(target, settings.limits, report.observations);
+  report.coverage = measure_coverage(prepared.api(), target.library, report.edges_taken);
   return conclude_run(report, folder, target.library);
 }
 

@@ -1,5 +1,6 @@
 #include "harness/cli/conclusion.h"
 
+#include "harness/report/coverage_formats.h"
 #include "harness/report/terminal.h"
 #include "harness/support/error.h"
 
@@ -16,7 +17,9 @@ ExitCode conclude_run(Report report, const OutputFolder& out, const std::string&
   std::string& shortfall = report.stats.shortfall;
   if (shortfall.empty() && report.observations.empty() && report.stats.calls == 0)
     shortfall = "no call was made, so nothing was tested";
-  const ExitCode code = conclude(report, out, format_run(report.stats));
+  std::string counts = format_run(report.stats);
+  if (!report.coverage.empty()) counts += "\n" + format_coverage(report.coverage);
+  const ExitCode code = conclude(report, out, counts);
   if (code != kFindings && !shortfall.empty()) throw InputError("{}: {}", subject, shortfall);
   return code;
 }

@@ -2,6 +2,7 @@
 
 #include "harness/api/given_files.h"
 #include "harness/campaign/questions.h"
+#include "harness/campaign/shared_replay.h"
 #include "harness/cli/conclusion.h"
 #include "harness/report/terminal.h"
 #include "harness/support/error.h"
@@ -14,20 +15,37 @@ namespace {
 struct NamedProgram {
   fs::path path;
   Program program;
+  Observation saved;  // What its name and first line say.
 };
 
 std::vector<NamedProgram> read_programs(const Api& api, const std::vector<fs::path>& paths) {
   std::vector<NamedProgram> programs;
   for (const fs::path& file : files_in(paths, kProgramExtension)) {
-    const Device needed = saved_observation(file).device;
+    Observation saved = saved_observation(file);
+    const Device needed = saved.device;
     // A better device shows what a lesser one does.
     if (needed > api.device)
       throw InputError("{}: it needs --device {}", file.string(), name_of(needed));
-    programs.push_back({.path = file, .program = read_program(api, file)});
+    programs.push_back(
+        {.path = file, .program = read_program(api, file), .saved = std::move(saved)});
     if (programs.back().program.calls.empty())
       throw InputError("{}: the program has no calls", file.string());
   }
   return programs;
+}
+
+// A known fault may be one that only the first call of a process has, and which allocation fails
+// depends on what has run before.
+std::vector<const Program*> those_that_can_share(const std::vector<NamedProgram>& programs,
+                                                 const RunSettings& settings) {
+  constexpr size_t kFew = 20;  // For so many, a fresh process each costs little.
+  std::vector<const Program*> chosen;
+  for (const auto& [path, program, saved] : programs) {
+    const bool can_share = programs.size() > kFew && settings.base.empty() && saved.kind.empty() &&
+                           !fails_an_allocation(program);
+    chosen.push_back(can_share ? &program : nullptr);
+  }
+  return chosen;
 }
 
 // Counts the calls of replayed programs.
@@ -44,10 +62,12 @@ class Tally {
       for (size_t i = 0; i < std::min(made, program.calls.size()); ++i)
         ++calls_[program.calls[i].function];
     }
-    for (const CallRecord& call : execution.calls) {
-      if (call.outcome != Outcome::Skipped) ++calls_.at(call.function);
-      if (call.outcome == Outcome::Ok) ++successes_.at(call.function);
-    }
+    add(execution.calls);
+  }
+
+  void add(const SharedReplay& shared) {
+    programs_ += std::ranges::count(shared.has_passed, true);
+    add(shared.calls);
   }
 
   Stats stats() const {
@@ -62,6 +82,13 @@ class Tally {
   }
 
  private:
+  void add(const std::vector<CallRecord>& calls) {
+    for (const CallRecord& call : calls) {
+      if (call.outcome != Outcome::Skipped) ++calls_.at(call.function);
+      if (call.outcome == Outcome::Ok) ++successes_.at(call.function);
+    }
+  }
+
   const Api& api_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   uint64_t programs_ = 0;
@@ -71,20 +98,21 @@ class Tally {
 };
 
 // Only those of the baseline that could cover one of these are run.
-void settle(std::vector<Observation> observations, const std::vector<Observation>& accepted,
-            Triage& triage, ObservationStore& store) {
+void settle(std::vector<Observation> observations, const std::map<size_t, Sighting>& after_others,
+            const std::vector<Observation>& accepted, Triage& triage, ObservationStore& store) {
   for (const Observation& stored : accepted) {
     const auto may_cover = [&](const Observation& met) {
       return met.function == stored.function || stored.other_ids.contains(met.id) ||
              stored.other_functions.contains(met.function);
     };
-    if (std::ranges::any_of(observations, may_cover))
+    if (!after_others.empty() || std::ranges::any_of(observations, may_cover))
       triage.revisit(stored, /*is_accepted=*/true, /*stores=*/false);
   }
   for (Observation& observation : observations) {
     const std::string sign = observation.program;
     store.add(sign, std::move(observation));
   }
+  for (const auto& [index, sighting] : after_others) triage.follow_up(sighting);
 }
 
 }  // namespace
@@ -105,16 +133,24 @@ ExitCode replay_command(const Target& target, const RunSettings& settings,
   Tally tally(api);
   std::vector<Observation> observations;
   std::string unfinished;
-  for (const auto& [path, program] : programs) {
+  SharedReplay shared =
+      replay_in_shared_processes(api, worker, those_that_can_share(programs, settings));
+  tally.add(shared);
+  for (size_t i = 0; i < programs.size(); ++i) {
+    const auto& [path, program, saved] = programs[i];
+    if (shared.has_passed[i]) {
+      fmt::print("{}: no finding\n", printable(path.string()));
+      continue;
+    }
     Triage::Replay replay = triage.replay(program);
     tally.add(program, replay.execution);
-    std::string verdict = "no finding";
+    std::string verdict = shared.faults.contains(i) ? "no finding of its own, but see the report" : "no finding";
     if (std::optional<Observation>& observation = replay.observation) {
       verdict = observation->kind + " in " + observation->function;
       // A saved program keeps its id.
-      if (const Observation saved = saved_observation(path);
-          !saved.id.empty() && is_still(saved, *observation))
-        observation->change_id(saved.id);
+      if (!saved.id.empty() && is_still(saved, *observation)) observation->change_id(saved.id);
+      if (shared.faults.contains(i) && !shared.faults[i].evidence.fault.is_in_background)
+        shared.faults.erase(i);
       observations.push_back(std::move(*observation));
     } else if (replay.execution.is_fatal) {
       verdict = "did not finish";
@@ -124,7 +160,7 @@ ExitCode replay_command(const Target& target, const RunSettings& settings,
     if (programs.size() == 1)
       fmt::print("{}", format_trace(format_calls(api, program), replay.execution.trace));
   }
-  settle(std::move(observations), settings.accepted, triage, store);
+  settle(std::move(observations), shared.faults, settings.accepted, triage, store);
 
   Report report{.observations = store.observations(), .stats = tally.stats()};
   turn_guesses_into_questions(target, settings.limits, report.observations);

@@ -125,7 +125,8 @@ class Invocation {
     const bool has_returned = call_and_catch();
     const Interception as_host({});
     if (describes) trace_->data = host_.runtime.take_description();
-    record_.allocations = interception.allocations();
+    // None of a helper's is ever made to fail.
+    record_.allocations = function_.is_helper ? 0 : interception.allocations();
     check_process(host_, call_.function);
     if (!check_gpu(host_, call_.function, interception, error_)) {
       record_.outcome = Outcome::Error;

@@ -7,6 +7,7 @@
 #include <bit>
 #include <cstring>
 
+#include "harness/exec/runtime.h"
 #include "harness/support/error.h"
 #include "harness/support/text.h"
 
@@ -86,9 +87,10 @@ Library::Library(const Api& api, const std::string& path) : entries_(api.functio
   const void* table = api.table ? open_table(*api.table, library, path) : nullptr;
   for (size_t i = 0; i < entries_.size(); ++i) {
     const Function& function = api.functions[i];
-    if (!function.is_available) continue;
+    if (!function.is_available || (function.is_helper && api.runtime.empty())) continue;
+    void* definer = function.is_helper ? open_plugin(api, api.runtime, path) : library;
     entries_[i].address = function.table_slot ? read_slot(table, *function.table_slot)
-                                              : dlsym(library, function.name.c_str());
+                                              : dlsym(definer, function.name.c_str());
     if (entries_[i].address == nullptr && !api.may_lack_functions) {
       throw InputError("{}: has no function {}; scan it again", path, function.name);
     }

@@ -23,7 +23,8 @@ std::optional<size_t> Record::count_in(int param) {
 std::optional<int64_t> Record::query(int function, int param) {
   if (params()[param].type.kind != Kind::Handle || members_[param].entry == kNone)
     return std::nullopt;
-  return invoke_on(host_, function, members_[param].entry).first_integer;
+  const Results results = invoke_on(host_, function, members_[param].entry);
+  return results.first_integer ? results.first_integer : results.first_address;
 }
 
 }  // namespace bindsan

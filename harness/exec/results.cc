@@ -147,7 +147,7 @@ void ResultReader::read_value(const Output& output, const Type& type, const void
       }
       break;
     case Kind::Address:
-      if (type.size == sizeof(void*)) release(output, type.release, load_pointer(place));
+      if (type.size == sizeof(void*)) read_address(output, type, load_pointer(place));
       if (type.release.by == MemoryRelease::By::Unknown) host_.run.is_leak_excused = true;
       break;
     case Kind::Pointer:
@@ -169,6 +169,21 @@ void ResultReader::read_value(const Output& output, const Type& type, const void
     default:
       read_number(type, place);
   }
+}
+
+void ResultReader::read_address(const Output& output, const Type& type, std::byte* address) {
+  const auto number = reinterpret_cast<int64_t>(address);
+  if (!results_.first_address) results_.first_address = number;
+  if (type.within && address != nullptr) {
+    const std::optional<int64_t> start = output.record.value_of(*type.within);
+    const std::optional<int64_t> size = output.record.value_of(type.length.expression);
+    if (start && size && (number < *start || number - *start >= *size)) {
+      host_.accuse(kinds::kBufferOverflow, function_, output.param,
+                   "gives a pointer to byte {} of a block of {}", number - *start,
+                   counted(*size, "byte"));
+    }
+  }
+  release(output, type.release, address);
 }
 
 void ResultReader::read_number(const Type& type, const void* place) {

@@ -13,6 +13,7 @@ namespace bindsan {
 // What the executor wants to know when it calls a function on its own account.
 struct Results {
   std::optional<int64_t> first_integer;
+  std::optional<int64_t> first_address;
   int first_handle = kNone;  // A ledger entry.
 };
 
@@ -43,6 +44,7 @@ class ResultReader {
   void read_elements(const Output& output, const Type& array, const std::byte* elements,
                      size_t count);
   void read_array(const Output& output, const Type& type, std::byte* elements);
+  void read_address(const Output& output, const Type& type, std::byte* address);
   void read_number(const Type& type, const void* place);
   int read_handle(const Output& output, const Type& type, uint64_t value);
   void name(const Output& output, int handle, int entry);

@@ -1,4 +1,5 @@
 #include "harness/report/findings_json.h"
+#include "harness/report/coverage_formats.h"
 
 #include <ranges>
 
@@ -208,6 +209,7 @@ Json report_json(const Report& report) {
   for (const Finding& finding : findings_of(report.observations))
     json[list_for(finding.lead().status)].push_back(finding_json(finding));
   for (const MemoryProfile& profile : report.memory) json["memory"].push_back(memory_json(profile));
+  if (!report.coverage.empty()) json["coverage"] = coverage_counts(report.coverage);
   return as_utf8(json);
 }
 

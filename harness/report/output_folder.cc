@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "harness/program/text.h"
+#include "harness/report/coverage_formats.h"
 #include "harness/report/formats.h"
 #include "harness/support/error.h"
 #include "harness/support/hash.h"
@@ -17,6 +18,7 @@ namespace {
 constexpr std::string_view kDeviceRemark = ", with --device ";
 constexpr const char* kSarifFile = "findings.sarif";
 constexpr const char* kJunitFile = "junit.xml";
+constexpr const char* kLcovFile = "coverage.lcov";
 // Whose reports may lie in a subfolder. The last is for those that do not say.
 constexpr std::array kCommands = {"fuzz", "merge", "replay", "check", "watch", "earlier"};
 
@@ -124,7 +126,7 @@ void OutputFolder::make_room() {
       (std::ranges::count(kCommands, earlier.command) > 0 ? earlier.command : kCommands.back());
   for (const Observation& observation : earlier.observations) save_files_in(aside, observation);
   fs::create_directories(aside);
-  for (const char* file : {kPageFile, kSarifFile, kJunitFile, kReportFile}) {
+  for (const char* file : {kPageFile, kSarifFile, kJunitFile, kLcovFile, kReportFile}) {
     if (fs::exists(root_ / file)) fs::rename(root_ / file, aside / file);
   }
 }
@@ -144,10 +146,16 @@ void OutputFolder::save_files(const Observation& observation) const {
 
 void OutputFolder::save_report(Report report) const {
   report.command = command_;
-  const Json json = report_json(report);
+  Json json = report_json(report);
   write_file(path_ / kReportFile, json.dump(1) + "\n");
   write_file(path_ / kSarifFile, format_sarif(json, fs::current_path()));
   write_file(path_ / kJunitFile, format_junit(json));
+  if (report.coverage.empty()) {
+    fs::remove(path_ / kLcovFile);
+  } else {
+    write_file(path_ / kLcovFile, format_lcov(report.coverage));
+    json["coverage"]["files"] = coverage_json(report.coverage);
+  }
   write_file(path_ / kPageFile, format_html(json));
 }
 

@@ -64,6 +64,13 @@ class ResultText {
       const int variable = variable_at(singles_++);
       return variable != kNone ? name(variable, value) : discard(type, value);
     }
+    if (type.within && source_.is_kind(kinds::kBufferOverflow)) {
+      source_.use(Helper::Expect);
+      source_.line(
+          R"(expect(uintptr_t({}) - uintptr_t({}) < size_t({}), "the pointer lies outside its block");)",
+          value, arguments_.expression(*type.within),
+          arguments_.expression(type.length.expression));
+    }
     if (type.kind != Kind::Array) return discard(type, value);
     std::string count = arguments_.count_of(type);
     if (type.length.from == Length::From::Terminator) {

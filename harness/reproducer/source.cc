@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "harness/api/helpers.h"
 #include "harness/support/files.h"
 #include "harness/support/text.h"
 
@@ -150,6 +151,17 @@ const Param* error_param(const Api& api) {
   return nullptr;
 }
 
+std::string helper_source(const std::string& runtime) {
+  const std::string both =
+      read_file(helpers_file(runtime, ".h")) + read_file(helpers_file(runtime, ".cc"));
+  std::string text;
+  for (const std::string_view line : split(both, '\n')) {
+    if (!line.starts_with("#pragma once") && !line.starts_with("#include \""))
+      (text += line) += '\n';
+  }
+  return text;
+}
+
 }  // namespace
 
 ReproducerSource::ReproducerSource(const Api& model, const ReproducerSetting& where,
@@ -275,6 +287,9 @@ std::string ReproducerSource::helpers() {
         table->selector_slot ? fmt::format("->{}({})", table->selector, table->version) : "";
     text += fmt::format("const auto* const api = {}(){};\n\n", table->entry, selection);
   }
+  if (std::ranges::any_of(functions_,
+                          [&](int function) { return api.functions[function].is_helper; }))
+    text += helper_source(api.runtime);
   for (const Helper helper : helpers_)
     text += (helper == Helper::Error ? error_helper() : text_of(helper).code) + std::string("\n");
   for (const auto& [function, wrapper] : wrappers_) text += wrapper + "\n";

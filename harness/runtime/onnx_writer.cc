@@ -1,21 +1,6 @@
 #include "harness/runtime/onnx_writer.h"
 
 namespace bindsan::onnx {
-namespace {
-
-Bytes varint(uint64_t number) {
-  Bytes bytes;
-  for (; number > 0x7f; number >>= 7) bytes += static_cast<char>(number | 0x80);
-  return bytes + static_cast<char>(number);
-}
-
-}  // namespace
-
-Bytes number(uint64_t field, uint64_t value) { return varint(field << 3) + varint(value); }
-
-Bytes message(uint64_t field, const Bytes& content) {
-  return varint((field << 3) | 2) + varint(content.size()) + content;
-}
 
 Bytes tensor_type(int element, const Bytes& shape) {
   return message(1, number(1, element) + (shape.empty() ? "" : message(2, shape)));
@@ -52,11 +37,12 @@ Bytes initializer(const Bytes& name, const std::vector<int64_t>& shape,
   return message(5, content + number(2, kFloat) + message(8, name) + message(9, raw));
 }
 
-Bytes model(const Bytes& name, const Bytes& graph) {
+Bytes model(const Bytes& name, const Bytes& graph, const Bytes& domain, int version) {
   constexpr int kIrVersion = 8;
   constexpr int kOperatorSet = 17;
   return number(1, kIrVersion) + message(2, "bindsan") + message(7, graph + message(2, name)) +
-         message(8, number(2, kOperatorSet)) + message(8, message(1, "ai.onnx.ml") + number(2, 1));
+         message(8, message(1, domain) + number(2, version)) +
+         (domain.empty() ? "" : message(8, number(2, kOperatorSet)));
 }
 
 }  // namespace bindsan::onnx

@@ -1,5 +1,5 @@
-// The few messages of onnx.proto that a small model needs. ONNX Runtime's package has no way to
-// write a model, and they do not justify a dependency on protobuf.
+// The few messages of onnx.proto that a small model needs. ONNX's own library needs another
+// protobuf than libtorch does, so the two cannot share a toolchain.
 #pragma once
 
 #include <cstdint>
@@ -7,18 +7,22 @@
 #include <string>
 #include <vector>
 
+#include "harness/support/protobuf.h"
+
 namespace bindsan::onnx {
 
 // Encoded fields. Those of one message are joined with +.
 using Bytes = std::string;
 
 constexpr int kFloat = 1;
+constexpr int kInt32 = 6;
 constexpr int kInt64 = 7;
 constexpr int kString = 8;
+constexpr int kBool = 9;
 
 // By the number of the field in onnx.proto.
-Bytes number(uint64_t field, uint64_t value);
-Bytes message(uint64_t field, const Bytes& content);
+using protobuf::message;
+using protobuf::number;
 
 // With no shape, any will do.
 Bytes tensor_type(int element, const Bytes& shape = "");
@@ -34,6 +38,8 @@ Bytes node(const Bytes& operation, const std::vector<Bytes>& inputs, const Bytes
 Bytes initializer(const Bytes& name, const std::vector<int64_t>& shape,
                   std::span<const float> values);
 
-Bytes model(const Bytes& name, const Bytes& graph);
+// It imports that operator set, and the standard one.
+Bytes model(const Bytes& name, const Bytes& graph, const Bytes& domain = "ai.onnx.ml",
+            int version = 1);
 
 }  // namespace bindsan::onnx

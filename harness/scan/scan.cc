@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "harness/api/helpers.h"
 #include "harness/infer/inference.h"
 #include "harness/scan/cache_entry.h"
 #include "harness/scan/libtorch.h"
@@ -106,6 +107,20 @@ void complete_from_profile(const Target& target, TargetOptions& options) {
   }
 }
 
+void add_helpers(Target& target) {
+  const Profile profile = parse_profile(target.profile);
+  if (std::ranges::none_of(profile.handles,
+                           [](const auto& type) { return type.settings.flag("helper"); }))
+    return;
+  const fs::path header = helpers_file(profile.general.text("runtime"), ".h");
+  require_file(header, "header of helpers");
+  for (Declaration& helper : cached_declarations({.headers = {header}})) {
+    helper.table = kHelperTable;
+    helper.is_exported = true;
+    target.declarations.push_back(std::move(helper));
+  }
+}
+
 // What goes wrong here matters only to a command that comes to start a worker.
 void fit_plugin_to_libtorch(const TargetOptions& options, Target& target) {
   if (!target.profile.empty() &&
@@ -156,6 +171,7 @@ Target scan_target(TargetOptions options) {
   target.sanitizer_problem = sanitizer_problem(target.library, symbols);
   target.needs_thread_sanitizer = symbols.find("__tsan_init U") != std::string::npos;
   if (runs_programs && target.sanitizer_problem.empty()) fit_plugin_to_libtorch(options, target);
+  if (runs_programs) add_helpers(target);
   if (target.profile.empty()) {
     target.profile =
         infer_profile(target, {.symbols = symbols,

@@ -9,11 +9,11 @@ namespace bindsan {
 
 using Json = nlohmann::ordered_json;
 
-// Returns what `convert` makes of the file. If either fails, throws InputError, which says that the
-// file is not `what`.
+// Returns what `convert` makes of the text of a file. If either fails, throws InputError, which
+// says that the file is not `what`.
 template <typename Convert>
-auto read_json_file(const fs::path& file, std::string_view what, Convert convert) {
-  const std::string text = read_text_file(file);
+auto read_json_text(const std::string& text, const fs::path& file, std::string_view what,
+                    Convert convert) {
   // Copying and printing a value recurse.
   const auto limit_depth = [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
     constexpr int kDeepest = 64;
@@ -25,6 +25,11 @@ auto read_json_file(const fs::path& file, std::string_view what, Convert convert
   } catch (const std::exception& error) {
     throw InputError("{}: is not {}: {}", file.string(), what, error.what());
   }
+}
+
+template <typename Convert>
+auto read_json_file(const fs::path& file, std::string_view what, Convert convert) {
+  return read_json_text(read_text_file(file), file, what, convert);
 }
 
 }  // namespace bindsan

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <ctime>
 #include <map>
@@ -57,12 +58,31 @@ std::time_t parse_date(const std::string& date) {
   return timegm(&parts) - offset;
 }
 
+// Google Benchmark writes NaN and Infinity, as for the variation of a counter that is zero.
+std::string as_strict_json(std::string_view text) {
+  constexpr auto kWords = std::to_array<std::string_view>({"NaN", "-NaN", "Infinity", "-Infinity"});
+  std::string strict;
+  for (bool is_in_string = false; !text.empty();) {
+    const auto* word = std::ranges::find_if(
+        kWords, [&](std::string_view each) { return !is_in_string && text.starts_with(each); });
+    const std::string_view next =
+        word != kWords.end() ? *word : text.substr(0, text.front() == '\\' ? 2 : 1);
+    strict += word != kWords.end() ? "null" : next;
+    is_in_string = is_in_string != (next == "\"");
+    text.remove_prefix(next.size());
+  }
+  return strict;
+}
+
 double rate_of(const Json& run) {
   static const std::map<std::string, double> units = {
       {"ns", 1e9}, {"us", 1e6}, {"ms", 1e3}, {"s", 1}};
+  const auto number = [&](const char* key) -> double {
+    return run.at(key).is_null() ? NAN : run[key].get<double>();
+  };
   const double rate = run.contains("items_per_second")
-                          ? run["items_per_second"].get<double>()
-                          : units.at(run.at("time_unit")) / run.at("real_time").get<double>();
+                          ? number("items_per_second")
+                          : units.at(run.at("time_unit")) / number("real_time");
   if (!std::isfinite(rate) || rate <= 0) throw InputError("{} has no speed", run.at("name").dump());
   return rate;
 }
@@ -112,7 +132,8 @@ History read_history(const std::vector<fs::path>& paths) {
   std::vector<File> files;
   std::set<fs::path> seen;
   for (const fs::path& path : paths) {
-    File file = read_json_file(path, "the output of Google Benchmark", parse_file);
+    File file = read_json_text(as_strict_json(read_text_file(path)), path,
+                               "the output of Google Benchmark", parse_file);
     file.path = path;
     if (seen.insert(fs::canonical(path)).second) files.push_back(std::move(file));
   }

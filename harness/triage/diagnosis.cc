@@ -162,7 +162,18 @@ class Diagnoser {
   // what an earlier one has left.
   bool has_place() const {
     return !is_excess(fault_.kind) && fault_.kind != kinds::kStackOverflow &&
-           !is_corruption(fault_.kind) && (is_escape() || !fault_.breaks_contract);
+           !is_corruption(fault_.kind) &&
+           (is_escape() || !fault_.breaks_contract || is_overrun_by_own_kernel());
+  }
+
+  // Any kernel of a library that holds its runtime may overrun a buffer that one function has
+  // taken.
+  bool is_overrun_by_own_kernel() const {
+    return fault_.kind == kinds::kBufferOverflow && fault_.memory == Memory::Argument &&
+           !stacks_.empty() && std::ranges::any_of(stacks_.front().frames, [&](const Frame& frame) {
+             return frame.line == 0 && places_.is_in_binding(frame) &&
+                    mentions_any(frame.symbol, api_.kernel_prefixes);
+           });
   }
 
   void locate(Observation& result) const {
@@ -247,6 +258,11 @@ class Diagnoser {
       return fmt::format("{} in {} at {}", kind, family_name(function_.name),
                          is_of_line && frame_to_show() ? observation.line : 0);
     }
+    // One function may run any of the runtime's kernels.
+    if (is_of_line && !frame_to_show() &&
+        (observation.blame == Blame::Runtime || is_overrun_by_own_kernel()) &&
+        !observation.inner.empty())
+      return fmt::format("{} in {}", kind, observation.inner);
     return fmt::format("{} in {} at {}", kind, function_.name, is_of_line ? observation.line : 0);
   }
 

@@ -28,6 +28,10 @@ std::optional<Observation> Triage::show_stored(const Observation& stored, const 
   std::optional<Evidence> evidence;
   if (stored.is_located && earlier.fault.out_of_memory)
     evidence = show_again(runner_, earlier, request, is_on_line);
+  // It leaves nothing behind, so one process can show them all.
+  if (!evidence && stored.is_located && stored.kind == kinds::kExceptionEscape &&
+      !earlier.fault.out_of_memory)
+    evidence = show_again(runner_, earlier, request, is_on_line);
   if (!evidence) {
     runner_.restart();
     evidence = show_again(runner_, earlier, request, [](const Fault& /*fault*/) { return true; });

@@ -205,9 +205,12 @@ void Triage::investigate(const Evidence& sighting, const std::function<std::stri
   ++dismissed_;
 }
 
+void Triage::follow_up(const Sighting& sighting) {
+  investigate(sighting.evidence, [&] { return sighting.history; }, /*is_from_search=*/false);
+}
+
 void Triage::investigate_witnessed() {
-  while (const std::optional<Sighting> sighting = runner_.take())
-    investigate(sighting->evidence, [&] { return sighting->history; }, /*is_from_search=*/false);
+  while (const std::optional<Sighting> sighting = runner_.take()) follow_up(*sighting);
   runner_.forget();
 }
 

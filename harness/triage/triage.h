@@ -39,6 +39,8 @@ class Triage {
 
   // For the fault of the runner's last program. Stores it, and all others that come up meanwhile.
   void investigate(const Evidence& evidence);
+  // The same for a fault that was met in another process than the runner's latest.
+  void follow_up(const Sighting& sighting);
   // For a program with large numbers that was given up in `function`.
   void investigate_slowness(const Program& program, int function);
   // Stores what comparing the program's results shows.

@@ -21,7 +21,7 @@ BINDSAN_PACKED(Fill, r.altered_allocations, r.alters_stack, r.traced_allocation)
 BINDSAN_PACKED(Filled, r.allocations, r.traced_call, r.traced_stack)
 BINDSAN_PACKED(Request, r.diagnoses, r.warms_up, r.leak_rounds, r.linger_milliseconds,
                r.repeat_milliseconds, r.fill)
-BINDSAN_PACKED(Task, r.kind, r.request, r.seed)
+BINDSAN_PACKED(Task, r.kind, r.request, r.seed, r.programs)
 BINDSAN_PACKED(Reply, r.fault, r.refusal, r.trace, r.calls, r.results, r.filled)
 
 void Mailbox::set_program(const Api& api, const Program& next) {

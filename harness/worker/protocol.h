@@ -80,6 +80,9 @@ struct Mailbox {
   size_t programs_in_process;
   bool has_outlived_refusal;             // This process has.
   SharedText<size_t{32} << 20> history;  // As Runner::history gives it.
+  // Of a Task::Kind::Screen: how many programs have shown nothing, and their CallRecords.
+  std::atomic<size_t> screened;
+  SharedText<size_t{16} << 20> screened_calls;
   SharedText<size_t{16} << 20> message;
   SharedText<size_t{1} << 16> crash;  // A Reply, written while the child dies.
 };
@@ -90,10 +93,13 @@ struct Task {
     Search,
     Linger,
     ListFiles,
+    Screen,
   };
   Kind kind = Kind::Run;
   Request request;
   uint64_t seed = 0;
+  // To screen: each program, and the same with its reads if its results can be compared.
+  std::vector<std::pair<std::string, std::string>> programs;
 };
 
 std::string encode(const Task& task);

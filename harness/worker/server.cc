@@ -20,6 +20,7 @@
 #include "harness/support/shared_memory.h"
 #include "harness/worker/confinement.h"
 #include "harness/worker/crash_explanation.h"
+#include "harness/worker/screening.h"
 #include "harness/worker/zygote.h"
 
 namespace bindsan {
@@ -183,6 +184,7 @@ class Server {
     Reply reply;
     if (task.kind == Task::Kind::Search) reply = search_(task.seed);
     if (task.kind == Task::Kind::Run) reply = run_program(task.request);
+    if (task.kind == Task::Kind::Screen) reply = screen(api_, *executor_, *mailbox_, task);
     for (size_t i = 0; task.kind == Task::Kind::ListFiles && i < api_.files.codes.size(); ++i)
       reply.results.push_back(executor_->host().files.content(i));
     wait_for_background_work(std::chrono::milliseconds(task.request.linger_milliseconds));
@@ -202,7 +204,8 @@ class Server {
       // A library's last words, such as a failed assertion, help to explain a crash.
       dup2((task.request.diagnoses || api_.traps_refusals ? words_ : nowhere_).number(),
            STDERR_FILENO);
-      sanitizer::record_heap_stacks(task.kind != Task::Kind::Search);
+      sanitizer::record_heap_stacks(task.kind != Task::Kind::Search &&
+                                    task.kind != Task::Kind::Screen);
       mailbox_->message.set(encode(perform(task)));
       if (executor_->is_spent()) {
         mailbox_->has_last_reply = true;

@@ -323,6 +323,18 @@ Execution Worker::run(const Program& program, const Request& request) {
   return exchange({.request = request});
 }
 
+Execution Worker::screen(const Task& task, size_t& passed) {
+  mailbox_->screened = 0;
+  mailbox_->screened_calls.set("");
+  Execution execution = exchange(task);
+  passed = std::min(mailbox_->screened.load(), task.programs.size());
+  const std::string_view calls = mailbox_->screened_calls.view();
+  execution.calls.resize(calls.size() / sizeof(CallRecord));
+  calls.copy(reinterpret_cast<char*>(execution.calls.data()),
+             execution.calls.size() * sizeof(CallRecord));
+  return execution;
+}
+
 std::unique_ptr<Runner> Worker::another() const {
   auto worker = std::make_unique<Worker>(target_);
   worker->wait_until_ready();

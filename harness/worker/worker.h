@@ -53,6 +53,8 @@ class Worker final : public Runner {
 
   void wait_until_ready();
   Execution search(uint64_t seed) { return exchange({.kind = Task::Kind::Search, .seed = seed}); }
+  // The first `passed` have shown nothing, and the execution has their calls. Then comes its fault.
+  Execution screen(const Task& task, size_t& passed);
   // Gives the library's own threads time to finish what the programs have started.
   Execution linger(std::chrono::milliseconds longest);
   bool is_worn() const { return child_ != 0 && !is_fresh_ && mailbox_->is_worn(); }

@@ -17,9 +17,15 @@ namespace dwarf = llvm::dwarf;
 class Table {
  public:
   Table(const Image& image, uint64_t address)
-      : address_(address), data_(image.bytes_at(address), true, 8) {}
+      : address_(address), data_(image.bytes_at(address), true, 8) {
+    read();
+  }
 
-  Outline outline() && {
+  const Outline& outline() const { return outline_; }
+  const std::vector<CallSite>& sites() const { return sites_; }
+
+ private:
+  void read() {
     uint64_t at = 0;
     // Only code that is split into sections names a base for its landing pads.
     outline_.is_opaque = data_.getU8(&at) != dwarf::DW_EH_PE_omit;
@@ -33,17 +39,15 @@ class Table {
     actions += at;
     while (at < actions && !outline_.is_opaque) {
       const uint64_t before = at;
-      // The start and length of a range of calls, and its landing pad.
-      for (int i = 0; i < 3; ++i)
-        outline_.add(data_.getEncodedPointer(&at, encoding, 0).value_or(0));
+      CallSite& site = sites_.emplace_back();
+      for (uint64_t* field : {&site.start, &site.length, &site.landing_pad})
+        outline_.add(*field = data_.getEncodedPointer(&at, encoding, 0).value_or(0));
       const uint64_t action = data_.getULEB128(&at);
       if (action != 0) add_actions(actions + action - 1);
       if (at == before) outline_.is_opaque = true;
     }
-    return std::move(outline_);
   }
 
- private:
   void add_actions(uint64_t at) {
     for (std::set<uint64_t> seen; seen.insert(at).second;) {
       const int64_t filter = data_.getSLEB128(&at);
@@ -79,12 +83,13 @@ class Table {
   uint8_t type_encoding_ = 0;
   uint64_t types_ = 0;
   Outline outline_;
+  std::vector<CallSite> sites_;
 };
 
-}  // namespace
-
-std::unordered_map<uint64_t, Outline> outline_exception_tables(const Image& image) {
-  std::unordered_map<uint64_t, Outline> tables;
+template <typename Part>
+std::unordered_map<uint64_t, Part> read_tables(const Image& image,
+                                               const Part& (Table::*part)() const) {
+  std::unordered_map<uint64_t, Part> tables;
   const auto section = std::ranges::find(image.sections, ".eh_frame", &Section::name);
   if (section == image.sections.end()) return tables;
   llvm::DWARFDebugFrame frames(llvm::Triple::x86_64, true, section->address);
@@ -94,11 +99,21 @@ std::unordered_map<uint64_t, Outline> outline_exception_tables(const Image& imag
     const auto* frame = llvm::dyn_cast<dwarf::FDE>(&entry);
     if (frame == nullptr) continue;
     // An empty outline counts too: an exception cannot pass a function that has no frame.
-    Outline& table = tables[frame->getInitialLocation()];
+    Part& table = tables[frame->getInitialLocation()];
     if (const std::optional<uint64_t> address = frame->getLSDAAddress())
-      table = Table(image, *address).outline();
+      table = (Table(image, *address).*part)();
   }
   return tables;
+}
+
+}  // namespace
+
+std::unordered_map<uint64_t, Outline> outline_exception_tables(const Image& image) {
+  return read_tables(image, &Table::outline);
+}
+
+std::unordered_map<uint64_t, std::vector<CallSite>> call_sites_of(const Image& image) {
+  return read_tables(image, &Table::sites);
 }
 
 }  // namespace bindsan

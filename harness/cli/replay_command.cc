@@ -144,7 +144,8 @@ ExitCode replay_command(const Target& target, const RunSettings& settings,
     }
     Triage::Replay replay = triage.replay(program);
     tally.add(program, replay.execution);
-    std::string verdict = shared.faults.contains(i) ? "no finding of its own, but see the report" : "no finding";
+    std::string verdict =
+        shared.faults.contains(i) ? "no finding of its own, but see the report" : "no finding";
     if (std::optional<Observation>& observation = replay.observation) {
       verdict = observation->kind + " in " + observation->function;
       // A saved program keeps its id.

@@ -36,9 +36,11 @@ class Sweeper {
                            .is_on_cuda = api_.device != Device::Cpu}};
   }
 
-  void sweep_releases(int function, bool oldest_first) {
+  void sweep_releases(int function, bool oldest_first, int tries = 8) {
     Draft draft(api_);
-    if (!generator_.add_call(draft, function, plain_wishes(function))) return;
+    // A handle at the end of a long chain of makers may take several tries.
+    if (!generator_.add_call(draft, function, plain_wishes(function)))
+      return tries > 1 ? sweep_releases(function, oldest_first, tries - 1) : void();
     List<int> live = draft.live_variables();
     if (!oldest_first) std::ranges::reverse(live);
     for (size_t i = 0; i < live.size(); ++i) {

@@ -85,15 +85,29 @@ void append(const Api& api, Program& program, Program more) {
 
 Program slice(const Api& api, const Program& program, size_t call) {
   List<char> is_needed(variable_count(program));
-  Program sliced;
+  List<char> has_parent(is_needed.size());
+  List<char> is_in(call + 1);
   for (size_t i = call + 1; i-- > 0;) {
     const List<int> variables = variables_of(api, program.calls[i]);
     if (i == call || std::ranges::any_of(variables, [&](int v) { return is_needed[v] != 0; })) {
       for (const int variable : variables) is_needed[variable] = 1;
-      sliced.calls.push_back(program.calls[i]);
+      is_in[i] = 1;
     }
   }
-  std::ranges::reverse(sliced.calls);
+  Program sliced;
+  for (size_t i = 0; i <= call; ++i) {
+    const Call& each = program.calls[i];
+    const Function& function = api.functions[each.function];
+    for (size_t result = 0; result < each.results.size() && is_in[i] != 0; ++result) {
+      if (each.results[result] != kNone && function.handle_result(result)->parent >= 0)
+        has_parent[each.results[result]] = 1;
+    }
+    // Its parent may be released later, which it must not outlive.
+    const bool ends_dependent =
+        is_in[i] == 0 && function.releases != kNone && !each.misuse &&
+        std::ranges::any_of(variables_of(api, each), [&](int v) { return has_parent[v] != 0; });
+    if (is_in[i] != 0 || ends_dependent) sliced.calls.push_back(each);
+  }
   return sliced;
 }
 

@@ -81,8 +81,10 @@ std::string make_tensor(const std::string& variable, const Tensor& tensor) {
   const StoredDtype dtype =
       kDtypes[static_cast<size_t>(tensor.dtype) < kDtypes.size() ? tensor.dtype : 0];
   if (dtype.bits == 0) {
-    return fmt::format("{} = CreateTensorAsOrtValue(allocator, {}, {})\n", variable, tensor.shape,
-                       dtype.name);
+    return fmt::format(
+        "{0} = CreateTensorAsOrtValue(allocator, {1}, {2})\nFillStringTensorElement({0}, \"a b\", "
+        "0)\n",
+        variable, tensor.shape, dtype.name);
   }
   return fmt::format("{} = CreateTensorWithDataAsOrtValue(memory, {}, {}, {}, {})\n", variable,
                      tensor.elements, ((element_count(tensor.shape) * dtype.bits) + 7) / 8,
@@ -145,6 +147,12 @@ Signature signature_of(std::string_view model, Random& random) {
 
 std::string program_for(std::string_view file, const Signature& signature, Random& random) {
   if (signature.outputs.empty()) return "";
+  std::string settings;
+  if (random.percent(70)) settings = "SetSessionGraphOptimizationLevel(options, ORT_DISABLE_ALL)\n";
+  const bool records_nodes = random.percent(5);
+  if (records_nodes)
+    settings +=
+        "AddSessionConfigEntry(options, \"session.record_ep_graph_assignment_info\", \"1\")\n";
   // Without the arena, each tensor is a block that the sanitizer knows.
   std::string text = fmt::format(
       R"(env = CreateEnv(ORT_LOGGING_LEVEL_FATAL, "a")
@@ -155,8 +163,8 @@ DisableCpuMemArena(options)
 allocator = GetAllocatorWithDefaultOptions()
 memory = CreateCpuMemoryInfo(OrtDeviceAllocator, OrtMemTypeDefault)
 )",
-      random.percent(70) ? "SetSessionGraphOptimizationLevel(options, ORT_DISABLE_ALL)\n" : "",
-      file);
+      settings, file);
+  if (records_nodes) text += "subgraph = Session_GetEpGraphAssignmentInfo(session)\n";
   std::vector<std::string> variables;
   for (const Tensor& input : signature.inputs)
     text += make_tensor(variables.emplace_back(fmt::format("x{}", variables.size())), input);

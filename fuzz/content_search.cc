@@ -92,6 +92,7 @@ std::optional<Program> ContentSearch::draw() {
 std::optional<Program> ContentSearch::probe(size_t number) {
   const size_t given = number % api_.given_files.size();
   const auto [function, param] = takers_[number / api_.given_files.size()];
+  if (state_.experience.is_resting(static_cast<int>(function))) return std::nullopt;
   const Type& type = api_.functions[function].params[param].type;
   const std::string& bytes = *api_.given_files[given].bytes;
   const Value file = unchanged_file(api_, given);
@@ -225,9 +226,10 @@ bool ContentSearch::is_news(const Program& program, const Run& run, Slot slot, b
   if (!is_mutated) note_loaded(value);
   for (size_t i = slot.call; i < program.calls.size(); ++i) {
     const CallRecord& call = run.calls[i];
-    if (call.outcome == Outcome::Ok && (i == slot.call || !is_mutated))
+    if (call.outcome == Outcome::Ok && (i == slot.call || !is_mutated)) {
       see(hash_pair(hash_pair(file, call.function),
                     i == slot.call ? std::bit_width(call.allocations) : 0));
+}
   }
   return is_new;
 }

@@ -4,6 +4,7 @@
 #include <torch/csrc/jit/serialization/import.h>
 
 #include "bench/forward/cuda.h"
+#include "bench/forward/expectation.h"
 #include "bench/forward/timing.h"
 #include "harness/api/target.h"
 #include "harness/exec/repetition.h"
@@ -134,6 +135,7 @@ void add_program(const OwnPass& own) {
                                               own.timed_calls, script);
     // Twice, since a call may consume what it needs.
     for (int i = 0; i < 2; ++i) repetition->run();
+    if (!own.expected.empty()) require_expected_output([&] { repetition->run(); }, own.expected);
   } catch (const InputError& error) {
     throw InputError("{}: {}", own.program.string(), error.what());
   }

@@ -52,6 +52,9 @@ int run(std::vector<char*> arguments) {
       ->option_text("N")
       ->check(CLI::PositiveNumber)
       ->needs(program);
+  app.add_option("--expect", own.expected, "The numbers that those calls must give")
+      ->option_text("FILE")
+      ->needs(program);
   app.add_option("--shape", own.shape, "Of the input, batch first (default: 1,3,224,224)")
       ->option_text("N,...")
       ->delimiter(',')

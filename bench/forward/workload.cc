@@ -13,7 +13,7 @@ namespace {
 
 // Of the whole output. By default, libtorch's fp32 convolutions on a GPU use TensorFloat-32.
 double tolerance_for(const at::Tensor& images) {
-  if (images.scalar_type() == at::kBFloat16) return 5e-2;
+  if (images.scalar_type() == at::kBFloat16 || images.scalar_type() == at::kHalf) return 5e-2;
   return images.is_cuda() ? 5e-3 : 1e-4;
 }
 
@@ -31,21 +31,21 @@ Examples::Examples(const Pass& reference, at::IntArrayRef shape, at::Device devi
   }
 }
 
+std::string disagreement(const at::Tensor& actual, const at::Tensor& expected, const at::Tensor& like) {
+  if (actual.sizes() != expected.sizes()) return "the output has another shape";
+  const auto distance = actual.to(expected.options()).sub(expected).norm().item<double>();
+  const double error = distance == 0 ? 0 : distance / expected.norm().item<double>();
+  if (error <= tolerance_for(like)) return "";
+  return fmt::format("the output differs from the fp32 reference by {:.2g}, and may by {}", error, tolerance_for(like));
+}
+
 std::function<void()> checked_run(const Pass& pass, const Examples& examples,
                                   at::TensorOptions options) {
   std::vector<at::Tensor> inputs;
   for (size_t i = 0; i < examples.images.size(); ++i) {
-    const at::Tensor& expected = examples.scores[i];
-    const at::Tensor actual =
-        pass(inputs.emplace_back(examples.images[i].to(options))).to(expected.options());
-    if (actual.sizes() != expected.sizes())
-      throw std::runtime_error("the output has another shape");
-    const auto error = actual.sub(expected).norm().div(expected.norm()).item<double>();
-    if (!(error <= tolerance_for(inputs.back()))) {
-      throw std::runtime_error(
-          fmt::format("the output differs from the fp32 reference by {:.2g}, and may by {}", error,
-                      tolerance_for(inputs.back())));
-    }
+    const at::Tensor actual = pass(inputs.emplace_back(examples.images[i].to(options)));
+    const std::string problem = disagreement(actual, examples.scores[i], inputs.back());
+    if (!problem.empty()) throw std::runtime_error(problem);
   }
   return [pass, inputs, turn = size_t{0}]() mutable { pass(inputs[turn++ % inputs.size()]); };
 }

@@ -58,6 +58,11 @@ void Job::look_into(const Execution& execution) {
                           program.calls[fault->call].function == function;
   // The function is sound with other files, and the search over those has its own brakes.
   const bool may_rest = execution.is_fatal && !has_file_of_search(worker_.last_program());
+  if (execution.is_fatal && !may_rest) {
+    constexpr uint64_t kCrashMicroseconds = 25'000;
+    state_.content.given_microseconds += kCrashMicroseconds;
+    state_.content.all_microseconds += kCrashMicroseconds;
+  }
   if (may_rest && is_of_call) {
     state_.experience.note_crash(program.calls[fault->call], api_.functions.size());
     if (api_.front_end == FrontEnd::Schemas) {

@@ -61,7 +61,7 @@ OrtCustomOp custom_operator() {
   OrtCustomOp op{};
   op.version = ORT_API_VERSION;
   op.GetName = kOwnName;
-  op.GetExecutionProviderType = kAlways<static_cast<const char*>(nullptr)>;
+  op.GetExecutionProviderType = [](const OrtCustomOp*) -> const char* { return nullptr; };
   op.GetInputTypeCount = kAlways<size_t{2}>;
   op.GetOutputTypeCount = kAlways<size_t{1}>;
   op.GetInputType = op.GetOutputType = kAlways<ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT>;

@@ -140,13 +140,12 @@ class ByteMutator {
   bool substitute(std::string_view old_part, std::string_view new_part) {
     constexpr size_t kFarthest = size_t{64} << 10;
     if (old_part.empty()) return false;
-    for (const size_t from : {position(), size_t{0}}) {
+    const auto is_replaced_after = [&](size_t from) {
       const size_t offset = std::string_view(bytes_).substr(from, kFarthest).find(old_part);
-      if (offset == kNowhere) continue;
-      replace(from + offset, old_part.size(), new_part);
-      return true;
-    }
-    return false;
+      if (offset != kNowhere) replace(from + offset, old_part.size(), new_part);
+      return offset != kNowhere;
+    };
+    return is_replaced_after(position()) || is_replaced_after(0);
   }
 
   // An integer may be stored narrower than it is compared, or in either order, or as text.

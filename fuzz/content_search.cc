@@ -229,7 +229,7 @@ bool ContentSearch::is_news(const Program& program, const Run& run, Slot slot, b
     if (call.outcome == Outcome::Ok && (i == slot.call || !is_mutated)) {
       see(hash_pair(hash_pair(file, call.function),
                     i == slot.call ? std::bit_width(call.allocations) : 0));
-}
+    }
   }
   return is_new;
 }

@@ -80,8 +80,9 @@ TEST_F(Benchmarks, TimeTheEndOfAProgram) {
 
 TEST_F(Benchmarks, CheckAProgramAgainstItsReference) {
   const auto expecting = [&](const char* numbers) {
-    return bench_program("t = aoti_torch_aten_full([2], -3, float32, null, null, null)\naoti_torch_cpu_abs(t)",
-                         {"--expect", saved("right.txt", numbers)});
+    return bench_program(
+        "t = aoti_torch_aten_full([2], -3, float32, null, null, null)\naoti_torch_cpu_abs(t)",
+        {"--expect", saved("right.txt", numbers)});
   };
   EXPECT_EQ(expecting("[3.0, 3]").exit_code, 0);
   EXPECT_THAT(expecting("3 3.1").errors, HasSubstr("differs from the fp32 reference"));

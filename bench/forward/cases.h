@@ -9,7 +9,7 @@ namespace bindsan::bench {
 
 // The user's own forward pass.
 struct OwnPass {
-  fs::path script;   // TorchScript.
+  fs::path script;  // TorchScript.
   fs::path expected;
   fs::path program;  // If there is one, `script` is only the file that it may load.
   fs::path target;

@@ -19,7 +19,8 @@ std::vector<float> numbers_in(const fs::path& file) {
   std::ranges::replace_if(text, [](char c) { return c == ',' || c == '[' || c == ']'; }, ' ');
   std::istringstream stream(text);
   std::vector<float> numbers(std::istream_iterator<float>(stream), {});
-  if (!stream.eof() || numbers.empty()) throw InputError("{}: is not a list of finite numbers", file.string());
+  if (!stream.eof() || numbers.empty())
+    throw InputError("{}: is not a list of finite numbers", file.string());
   return numbers;
 }
 
@@ -27,9 +28,11 @@ std::vector<float> numbers_in(const fs::path& file) {
 at::Tensor last_tensor_of(const std::function<void()>& pass) {
   static at::Tensor last;
   const auto keep = [](const at::RecordFunction& call, at::ObserverContext* /*context*/) {
-    if (!call.outputs().empty() && call.outputs().front().isTensor()) last = call.outputs().front().toTensor();
+    if (!call.outputs().empty() && call.outputs().front().isTensor())
+      last = call.outputs().front().toTensor();
   };
-  const at::CallbackHandle callback = at::addThreadLocalCallback(at::RecordFunctionCallback(nullptr, keep).needsOutputs(true));
+  const at::CallbackHandle callback =
+      at::addThreadLocalCallback(at::RecordFunctionCallback(nullptr, keep).needsOutputs(true));
   const auto remove = c10::make_scope_exit([&] { at::removeCallback(callback); });
   pass();
   return std::exchange(last, {});
@@ -42,8 +45,10 @@ void require_expected_output(const std::function<void()>& pass, const fs::path& 
   const at::Tensor actual = last_tensor_of(pass);
   if (!actual.defined()) throw InputError("the timed calls make no tensor of libtorch");
   if (actual.numel() != std::ssize(numbers))
-    throw InputError("the output has {} numbers, and {} has {}", actual.numel(), file.string(), numbers.size());
-  const std::string problem = disagreement(actual, at::from_blob(numbers.data(), actual.sizes()), actual);
+    throw InputError("the output has {} numbers, and {} has {}", actual.numel(), file.string(),
+                     numbers.size());
+  const std::string problem =
+      disagreement(actual, at::from_blob(numbers.data(), actual.sizes()), actual);
   if (!problem.empty()) throw InputError("{}", problem);
 }
 

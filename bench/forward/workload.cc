@@ -31,12 +31,14 @@ Examples::Examples(const Pass& reference, at::IntArrayRef shape, at::Device devi
   }
 }
 
-std::string disagreement(const at::Tensor& actual, const at::Tensor& expected, const at::Tensor& like) {
+std::string disagreement(const at::Tensor& actual, const at::Tensor& expected,
+                         const at::Tensor& like) {
   if (actual.sizes() != expected.sizes()) return "the output has another shape";
   const auto distance = actual.to(expected.options()).sub(expected).norm().item<double>();
   const double error = distance == 0 ? 0 : distance / expected.norm().item<double>();
   if (error <= tolerance_for(like)) return "";
-  return fmt::format("the output differs from the fp32 reference by {:.2g}, and may by {}", error, tolerance_for(like));
+  return fmt::format("the output differs from the fp32 reference by {:.2g}, and may by {}", error,
+                     tolerance_for(like));
 }
 
 std::function<void()> checked_run(const Pass& pass, const Examples& examples,

@@ -28,7 +28,8 @@ struct Workload {
 };
 
 // Empty if they agree as well as the precision and device of `like` allow.
-std::string disagreement(const at::Tensor& actual, const at::Tensor& expected, const at::Tensor& like);
+std::string disagreement(const at::Tensor& actual, const at::Tensor& expected,
+                         const at::Tensor& like);
 
 // Throws if `pass`, on images with those options, does not agree with the reference.
 std::function<void()> checked_run(const Pass& pass, const Examples& examples,

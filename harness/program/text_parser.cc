@@ -294,7 +294,8 @@ class Parser {
 
   Value file(const Type& type) {
     expect("file");
-    if (type.kind != Kind::File && type.kind != Kind::FileContent && api_.front_end != FrontEnd::Headers)
+    if (type.kind != Kind::File && type.kind != Kind::FileContent &&
+        api_.front_end != FrontEnd::Headers)
       fail("a file can stand for a string or an array only in a library that has a C header");
     expect("(");
     Value content = file_content(type);

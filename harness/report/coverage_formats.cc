@@ -74,9 +74,10 @@ Json coverage_json(const Coverage& coverage) {
       entry["text"] = "";
     }
     Json& marks = entry["marks"];
-    for (const auto& [number, line] : file)
+    for (const auto& [number, line] : file) {
       marks.push_back(
           {number, line.has_run, std::ranges::count(line.branches, true), line.branches.size()});
+    }
   }
   return files;
 }

@@ -54,6 +54,7 @@ bool succeeds(OrtStatus* status) {
 
 // A function of any signature that gives that value.
 template <auto kValue>
+// NOLINTNEXTLINE(modernize-avoid-c-style-cast): the compiler writes one for an enumerator.
 constexpr auto kAlways = [](auto... /*arguments*/) noexcept { return kValue; };
 constexpr auto kOwnName = [](auto /*self*/) noexcept { return "Pause"; };
 
@@ -231,9 +232,10 @@ OrtNode* bindsan_new_node() {
   using namespace bindsan_helpers;
   const std::array<const char*, 2> names = {"x", "y"};
   OrtNode* node = nullptr;
-  if (editor() != nullptr)
+  if (editor() != nullptr) {
     succeeds(
         editor()->CreateNode("Relu", "", "a", names.data(), 1, &names[1], 1, nullptr, 0, &node));
+  }
   return node;
 }
 

@@ -233,10 +233,11 @@ class ModelMaker {
     if (schema.type == Float) bytes += float_field(2, real());
     if (schema.type == Int) bytes += number(3, dtype_or_integer(schema.name));
     if (schema.type == String) bytes += message(4, word(schema.words));
-    if (schema.type == Tensor)
+    if (schema.type == Tensor) {
       bytes += message(
           5, tensor_proto(
                  {.dtype = kFloat, .shape = {list_length(schema.name)}, .elements = {real()}}));
+    }
     for (int64_t count = list_length(schema.name); count > 0; --count) {
       if (schema.type == Floats) bytes += float_field(7, real());
       if (schema.type == Ints) bytes += number(8, integer(schema.name));

@@ -122,9 +122,10 @@ int64_t element_count(const std::vector<int64_t>& shape) {
 
 std::string quoted(std::string_view bytes) {
   std::string text = "\"";
-  for (const char c : bytes)
+  for (const char c : bytes) {
     text += c == '"' || c == '\\' || c == '\n' || c == '\0' ? fmt::format("\\x{:02x}", c)
                                                             : std::string{c};
+  }
   return text + '"';
 }
 
@@ -150,9 +151,10 @@ std::string program_for(std::string_view file, const Signature& signature, Rando
   std::string settings;
   if (random.percent(70)) settings = "SetSessionGraphOptimizationLevel(options, ORT_DISABLE_ALL)\n";
   const bool records_nodes = random.percent(5);
-  if (records_nodes)
+  if (records_nodes) {
     settings +=
         "AddSessionConfigEntry(options, \"session.record_ep_graph_assignment_info\", \"1\")\n";
+  }
   // Without the arena, each tensor is a block that the sanitizer knows.
   std::string text = fmt::format(
       R"(env = CreateEnv(ORT_LOGGING_LEVEL_FATAL, "a")

@@ -27,10 +27,11 @@ class Reader {
     }
     for (size_t i = 0; i + 1 < lines->Rows.size(); ++i) {
       const llvm::DWARFDebugLine::Row& row = lines->Rows[i];
-      if (row.EndSequence == 0)
+      if (row.EndSequence == 0) {
         add(row.File, {.begin = row.Address.Address,
                        .end = lines->Rows[i + 1].Address.Address,
                        .line = row.Line});
+      }
     }
     for (const llvm::DWARFDebugInfoEntry& entry : unit.dies()) {
       if (entry.getTag() == llvm::dwarf::DW_TAG_inlined_subroutine) add_call({&unit, &entry});

@@ -98,7 +98,7 @@ std::optional<Program> ContentSearch::probe(size_t number) {
   const Value file = unchanged_file(api_, given);
   running_ = Family::Given;
   if (const Runtime& runtime = executor_.host().runtime;
-      runtime.writes_programs() && random_.percent(50)) {
+      runtime.writes_programs() && (number == given || random_.percent(50))) {
     std::optional<Program> fitting =
         parse_shared(api_, runtime.write_program(random_.next(), format_file(api_, file), bytes));
     if (fitting && !fitting->calls.empty()) return fitting;

@@ -1,13 +1,13 @@
 // ONNX Runtime, with models that are generated and given. The bugs are those of the pinned version.
-#include "harness/runtime/onnx_models.h"
+#include "harness/runtime/onnx_writer.h"
 #include "regress/command_line.h"
 
 namespace bindsan {
 namespace {
 
+using testing::Contains;
 using testing::ElementsAre;
 using testing::HasSubstr;
-using testing::IsSupersetOf;
 using testing::Not;
 
 class OnnxModels : public CommandLine {
@@ -47,24 +47,16 @@ TEST_F(OnnxModels, CallsAreMadeOnBuffersOfAnyDtypeAndInsideCallbacks) {
 }
 
 TEST_F(OnnxModels, GivenAndGeneratedOnesAreRun) {
-  std::string model = onnx_model("onnx_matmul").value();
-  // No hint of the profile has these names.
-  for (const auto& [hinted, own] : {std::pair("\n\1x", "\n\1p"), {"\1y", "\1q"}}) {
-    for (size_t at = 0; (at = model.find(hinted, at)) != std::string::npos;)
-      model.replace(at, std::string_view(own).size(), own);
-  }
-  fuzz({"--profile", "onnxruntime", "--only", "CreateSessionFromArray", "--file",
-        saved("mine.onnx", model), "--jobs", "1"},
-       "300");
-  std::set<std::string> run;
-  for (const fs::path& file : programs_in(out / kCorpusFolder)) {
-    const std::string text = read_file(file);
-    if (text.find("Run(session0, null, [\"p\"]") != std::string::npos) run.insert("given");
-    if (text.find("file(\"generated-") != std::string::npos &&
-        text.find("Run") != std::string::npos)
-      run.insert("generated");
-  }
-  EXPECT_THAT(run, IsSupersetOf({"given", "generated"}));
+  using namespace onnx;
+  // It divides by zero, but only if it is run with this name and dtype.
+  const Bytes graph = node("Sub", {"p", "p"}, "zero") + node("Div", {"p", "zero"}, "q") +
+                      input("p", tensor_type(kInt32)) + output("q", tensor_type(kInt32));
+  fuzz({"--profile", "onnxruntime", "--only", "CreateSessionFromArray", "--file", saved("mine.onnx", model("mine", graph)), "--jobs", "1"}, "100");
+  EXPECT_THAT(findings(), Contains("arithmetic-fault Run"));
+  EXPECT_THAT(report().dump(), HasSubstr("mine.onnx"));
+  std::string corpus;
+  for (const fs::path& file : programs_in(out / kCorpusFolder)) corpus += read_file(file);
+  EXPECT_THAT(corpus, HasSubstr("file(\"generated-"));
 }
 
 }  // namespace

@@ -51,7 +51,9 @@ TEST_F(OnnxModels, GivenAndGeneratedOnesAreRun) {
   // It divides by zero, but only if it is run with this name and dtype.
   const Bytes graph = node("Sub", {"p", "p"}, "zero") + node("Div", {"p", "zero"}, "q") +
                       input("p", tensor_type(kInt32)) + output("q", tensor_type(kInt32));
-  fuzz({"--profile", "onnxruntime", "--only", "CreateSessionFromArray", "--file", saved("mine.onnx", model("mine", graph)), "--jobs", "1"}, "100");
+  fuzz({"--profile", "onnxruntime", "--only", "CreateSessionFromArray", "--file",
+        saved("mine.onnx", model("mine", graph)), "--jobs", "1"},
+       "100");
   EXPECT_THAT(findings(), Contains("arithmetic-fault Run"));
   EXPECT_THAT(report().dump(), HasSubstr("mine.onnx"));
   std::string corpus;

@@ -41,7 +41,7 @@ void require_taker_of_files(const Api& api) {
   if (!api.given_files.empty() && api.front_end != FrontEnd::Headers) {
     throw InputError("{}: --file is for libraries that have a C header",
                      api.given_files.front().name);
-}
+  }
   const auto takes_one = [](const Function& function) {
     return function.is_callable() && function.is_aimed &&
            std::ranges::any_of(function.params, [](const Param& param) {

@@ -44,9 +44,10 @@ void require_expected_output(const std::function<void()>& pass, const fs::path& 
   std::vector<float> numbers = numbers_in(file);
   const at::Tensor actual = last_tensor_of(pass);
   if (!actual.defined()) throw InputError("the timed calls make no tensor of libtorch");
-  if (actual.numel() != std::ssize(numbers))
+  if (actual.numel() != std::ssize(numbers)) {
     throw InputError("the output has {} numbers, and {} has {}", actual.numel(), file.string(),
                      numbers.size());
+  }
   const std::string problem =
       disagreement(actual, at::from_blob(numbers.data(), actual.sizes()), actual);
   if (!problem.empty()) throw InputError("{}", problem);

@@ -9,6 +9,7 @@
 #include "harness/exec/host.h"
 #include "harness/exec/leak_probe.h"
 #include "harness/generator/follow_ups.h"
+#include "harness/generator/managed_follow_ups.h"
 #include "harness/support/hash.h"
 
 namespace bindsan {
@@ -103,7 +104,9 @@ Program Search::next_program() {
   is_seed_ = seed.has_value();
   if (seed) return std::move(*seed);
 
-  while (!follow_ups_.empty() && random_.percent(25)) {
+  // Most bugs of a wrapper are one step from a call that works.
+  const size_t share = api_.front_end == FrontEnd::Assembly ? 70 : 25;
+  while (!follow_ups_.empty() && random_.percent(share)) {
     Program program = std::move(follow_ups_.back());
     follow_ups_.pop_back();
     if ((program.calls.back().failing_allocation == 0 ||
@@ -119,8 +122,10 @@ Program Search::next_program() {
 std::optional<Fault> Search::try_program(const Program& program) {
   mailbox_.set_program(api_, program);
   // An argument that is kept is kept every time, so a sample of programs is enough to see it.
-  const Run& run = executor_.run(program, {.is_thorough = is_seed_ || random_.percent(4),
-                                           .outlives_refusal = !state_.ends_process_on_refusal});
+  const bool is_thorough = is_seed_ || random_.percent(4);
+  const Run& run = executor_.run(program, {.is_thorough = is_thorough,
+                                           .outlives_refusal = !state_.ends_process_on_refusal,
+                                           .collects = is_thorough && !state_.rests_from_leaks});
   state_.experience.note_run(api_, program, run);
   const size_t corpus_size = state_.corpus.size();
   keep_if_new(program, run);
@@ -152,13 +157,20 @@ void Search::follow_up(const Program& program, const Run& run) {
   constexpr uint64_t kGrowthBetweenTurns = 8;
   for (size_t i = 0; i < program.calls.size() && program.calls[i].failing_allocation == 0; ++i) {
     const CallRecord& call = run.calls[i];
-    if (call.outcome != Outcome::Ok || call.allocations == 0 || program.calls[i].misuse) continue;
+    const bool is_managed = api_.front_end == FrontEnd::Assembly;
+    if (call.outcome != Outcome::Ok || (call.allocations == 0 && !is_managed) ||
+        program.calls[i].misuse)
+      continue;
     FunctionExperience& function = state_.experience.functions[call.function];
     if (function.successes < function.next_follow_up ||
         api_.functions[call.function].releases != kNone)
       continue;
     function.next_follow_up = function.successes * kGrowthBetweenTurns;
     const Program sliced = slice(api_, program, i);
+    if (is_managed) {
+      follow_ups_ = with_worst_moments(source_.generator(), sliced);
+      return;
+    }
     follow_ups_ = with_allocations_failing(sliced, call.allocations);
     std::ranges::move(with_relatives_released(source_.generator(), random_, sliced),
                       std::back_inserter(follow_ups_));

@@ -10,6 +10,7 @@ bindsan_library(scan
           scan/source/lowering.cc scan/source/preamble.cc scan/source/source_files.cc
           scan/source/source_scan.cc scan/source/source_types.cc scan/symbols.cc
           scan/libtorch.cc scan/plugin_build.cc scan/schema_scan.cc
+          scan/assembly_scan.cc scan/dotnet.cc
   USES bindsan_infer bindsan_linking "${LIBCLANG}")
 bindsan_test(source_test SOURCES infer/source/source_test.cc scan/source/source_scan_test.cc
   USES bindsan_scan)
@@ -31,7 +32,7 @@ bindsan_library(generator
           generator/handles.cc
           generator/mutator.cc generator/sweep.cc generator/values.cc generator/vocabulary.cc
           generator/call_editor.cc generator/edge_cases.cc generator/error_clues.cc
-          generator/relatives.cc generator/repairs.cc
+          generator/managed_follow_ups.cc generator/relatives.cc generator/repairs.cc
   USES bindsan_program)
 
 bindsan_library(content
@@ -85,14 +86,15 @@ bindsan_library(worker
   USES bindsan_finding bindsan_program)
 
 bindsan_library(server
-  SOURCES worker/crash_explanation.cc worker/inspection.cc worker/screening.cc
-          worker/server.cc worker/zygote.cc
+  SOURCES worker/crash_explanation.cc worker/dotnet_zygote.cc worker/inspection.cc
+          worker/screening.cc worker/server.cc worker/zygote.cc
   USES bindsan_exec bindsan_worker)
 
 bindsan_library(reproducer
   SOURCES reproducer/argument_text.cc reproducer/call_text.cc reproducer/callback_text.cc
           reproducer/reproducer.cc reproducer/source.cc reproducer/stated_call.cc
           reproducer/python_calls.cc reproducer/python_program.cc
+          reproducer/csharp_calls.cc reproducer/csharp_program.cc
   USES bindsan_finding bindsan_program)
 
 bindsan_library(triage
@@ -124,7 +126,7 @@ add_library(bindsan::testing ALIAS bindsan_testing)
 add_subdirectory(check)
 add_subdirectory(watch)
 
-add_executable(bindsan cli/arguments.cc cli/config_file.cc
+add_executable(bindsan cli/arguments.cc cli/config_file.cc cli/assembly_target.cc
                cli/check_command.cc cli/commands.cc cli/conclusion.cc cli/main.cc
                cli/replay_command.cc cli/trend_command.cc cli/watch_command.cc)
 set_property(SOURCE cli/main.cc report/sarif.cc PROPERTY COMPILE_DEFINITIONS

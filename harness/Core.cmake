@@ -16,6 +16,7 @@ bindsan_library(api
           api/given_files.cc api/memory_release.cc
           api/model.cc api/place.cc api/profile.cc api/profile_reader.cc api/selection.cc
           api/reachability.cc api/schema_model.cc api/target.cc api/toml.cc
+          api/assembly_model.cc api/assembly_rules.cc api/general_settings.cc
   USES bindsan_support nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
 
 bindsan_library(program
@@ -34,6 +35,7 @@ bindsan_library(exec
           exec/ledger.cc exec/library.cc exec/loans.cc exec/process_guard.cc exec/record.cc
           exec/repetition.cc exec/results.cc exec/runtime.cc exec/sample_files.cc exec/sanitizer.cc
           exec/background.cc exec/refusal.cc exec/fresh_memory.cc exec/survivors.cc
+          exec/boundary.cc exec/dotnet_host.cc exec/dotnet_runtime.cc
           exec/aftermath.cc exec/operators.cc
   USES bindsan_finding bindsan_program "${LIBFFI}" ${CMAKE_DL_LIBS})
 

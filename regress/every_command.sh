@@ -45,6 +45,25 @@ finds 'buffer-overflow in box_at' fuzz --header box.h --lib libchecked.so --runs
 finds 'buffer-overflow in box::item' fuzz --lib libops.so --out operators --runs 1000 --seed 1 --jobs 1
 finds 'use-after-release' watch --header box.h --lib libbox.so -- ./host
 finds 'missing-symbol' check --header box.h --lib libbox.so --host host.rs
+if sdk=$(dotnet --list-sdks 2>/dev/null | sed -n 's/^\(1[0-9][^ ]*\) \[\(.*\)\]$/\2\/\1/p' | tail -n 1) && [[ $sdk ]]; then
+  cat >Box.cs <<'END'
+using System; using System.Runtime.InteropServices;
+public sealed class Box : IDisposable {
+  IntPtr box = box_new();
+  public int At(int index) => box != IntPtr.Zero ? box_at(box, index) : 0;
+  public void Dispose() { box_free(box); box = IntPtr.Zero; }
+  [DllImport("box")] static extern IntPtr box_new();
+  [DllImport("box")] static extern int box_at(IntPtr box, int index);
+  [DllImport("box")] static extern void box_free(IntPtr box);
+}
+END
+  DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 dotnet exec "$sdk/Roslyn/bincore/csc.dll" -nologo -noconfig -nostdlib \
+    -target:library "-reference:\"$sdk/ref/netstandard.dll\"" Box.cs
+  finds 'buffer-overflow in Box.At' fuzz --header box.h --lib libchecked.so --assembly Box.dll --out assembly \
+    --runs 300 --seed 1 --jobs 1
+else
+  echo "SKIPPED: fuzz --assembly, since no .NET SDK 10 is on PATH" >&2
+fi
 bindsan scan --header box.h --lib libchecked.so --write-target box.target >log
 grep -q heap-buffer-overflow <(bindsan-fuzz --target=box.target -runs=100000 -seed=1 2>&1)
 bindsan-bench --help >log

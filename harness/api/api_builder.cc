@@ -57,7 +57,8 @@ class Builder {
           const Selection& selection)
       : profile_(profile) {
     add_functions(declarations);
-    add_general_settings();
+    apply_general_settings(profile.general, api_);
+    api_.setup = functions_named(profile.general, "setup");
     add_table(declarations);
     add_error_channel();
     add_handle_types();
@@ -91,27 +92,6 @@ class Builder {
            .is_available = in_table || declaration.is_exported,
            .is_helper = declaration.table == kHelperTable});
       declarations_.push_back(&declaration);
-    }
-  }
-
-  void add_general_settings() {
-    const Settings& general = profile_.general;
-    api_.runtime = general.text("runtime") == "none" ? "" : general.text("runtime");
-    api_.trusts_files = general.flag("trusted_files");
-    api_.has_imports = !general.list("imports").empty();
-    api_.setup = functions_named(general, "setup");
-    api_.kernel_prefixes = general.texts("kernels");
-    api_.cycle_prefixes = general.texts("cycles");
-    api_.runtime_headers = general.texts("runtime_headers");
-    api_.files = {.name = "file", .codes = {{"missing"}, {"empty"}, {"garbage"}}};
-    for (const std::string& file : general.texts("files")) {
-      // Each is deleted and written anew, in the scratch folder.
-      if (file.empty() || file.starts_with('.') || file.find('/') != std::string::npos) {
-        throw InputError(
-            "{}: '{}' is a path, and 'files' takes only the names of the runtime's samples",
-            general.find("files")->origin, file);
-      }
-      api_.files.codes.push_back({file});
     }
   }
 

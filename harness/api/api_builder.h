@@ -14,6 +14,9 @@ namespace bindsan {
 Api build_api(const std::vector<Declaration>& declarations, const Profile& profile,
               const Selection& selection = {});
 
+// What a profile says of the runtime and its files. Throws InputError.
+void apply_general_settings(const Settings& general, Api& api);
+
 // Gives a skip_reason to each function that needs a handle which nothing makes.
 void skip_unreachable_functions(Api& api);
 

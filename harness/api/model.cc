@@ -46,6 +46,10 @@ std::string Api::handle_name(const Type& type) const {
   return type.variant == kNone ? handle.name : handle.variants[type.variant] + " " + handle.name;
 }
 
+bool Api::is_a(int handle, int wanted) const {
+  return handle == wanted || std::ranges::count(handles[handle].bases, wanted) > 0;
+}
+
 bool Api::can_name_cuda() const {
   return std::ranges::any_of(code_sets, [](const CodeSet& set) { return set.cuda != kNone; });
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,6 +15,8 @@
 #include "harness/api/dtype.h"
 #include "harness/api/expression.h"
 #include "harness/api/given_file.h"
+#include "harness/api/loading.h"
+#include "harness/api/managed_member.h"
 #include "harness/api/role.h"
 
 namespace bindsan {
@@ -107,7 +110,9 @@ struct Type {
   std::string c_type;  // As a declaration would spell it.
   // An argument may be null. An output may be left unwritten.
   bool nullable = false;
+  bool is_seldom_null = false;  // Any reference of C# may be null, though few are meant to be.
   std::vector<Param> members;
+  std::string host_text;  // How C# makes one; see assembly_model.h.
 
   // Numbers, codes and strings. Codes are held as indices into their set.
   Role role = Role::None;
@@ -164,6 +169,7 @@ struct Param {
   bool is_keyword_only = false;
   bool is_mutable = false;
   bool null_is_default = false;  // Null leaves the argument out.
+  std::string host_default;      // How C# writes what null stands for.
 };
 
 inline const Type& Type::element() const { return members.front().type; }
@@ -200,8 +206,8 @@ struct HandleResult {
 // What a function is good for when the generator needs a tensor.
 enum class Makes : uint8_t { Nothing, Tensor, View, Undefined, Conversion };
 
-// What a host that calls by schema does with its own means. These are no functions of the library.
-enum class Builtin : uint8_t { None, Tensor, Read, Backward };
+// What a host that calls by schema, or a .NET host, does with its own means.
+enum class Builtin : uint8_t { None, Tensor, Read, Backward, Drop };
 
 // The parameters of Builtin::Tensor.
 enum TensorParam : uint8_t { kDtype, kShape, kElements, kForm, kDevice, kRequiresGradient };
@@ -235,6 +241,7 @@ struct Function {
   bool leaves_memory_unset = false;  // As `empty` does, by contract.
   Builtin builtin = Builtin::None;
   Promises promises;
+  ManagedMember managed;
   std::vector<int> forms;  // The codes of the forms of tensor that it has a kernel for.
 
   // The returned handle and those of out-parameters, in order; then any number of listed ones.
@@ -242,6 +249,8 @@ struct Function {
   std::optional<HandleResult> listed_results;
 
   bool is_callable() const { return skip_reason.empty(); }
+  // As findings name it.
+  const std::string& public_name() const { return managed.family.empty() ? name : managed.family; }
   // The single results, then the listed one.
   std::vector<HandleResult> handle_results() const {
     std::vector<HandleResult> all = single_results;
@@ -270,6 +279,10 @@ struct HandleType {
   bool is_shared = false;  // Counts references, so one value may be handed out many times.
   // Kinds of object that share the C type but not each other's functions.
   std::vector<std::string> variants;
+  // Of an object of .NET. Its `release` leaves it to the finalizer.
+  std::vector<int> bases;  // All other types that it can be passed as.
+  int dispose = kNone;     // After which it can still be used.
+  std::string host_text;
 };
 
 struct Code {
@@ -318,18 +331,12 @@ struct FunctionTable {
 };
 
 // What the model was made from, which decides how its functions are called.
-enum class FrontEnd : uint8_t { Headers, Schemas };
-
-// What it takes to load a library, beyond its own path.
-struct Loading {
-  std::vector<std::string> preloads;  // In this order, before the library.
-  std::string plugin_folder;          // If bindsan's own plug-ins do not fit its runtime.
-  bool is_runtime_itself = false;     // So a host has it without asking.
-};
+enum class FrontEnd : uint8_t { Headers, Schemas, Assembly };
 
 struct Api {
   FrontEnd front_end = FrontEnd::Headers;
   Loading loading;
+  std::shared_ptr<const Api> native;  // The C functions beneath an assembly, if they are known.
   std::vector<Function> functions;
   std::vector<HandleType> handles;
   std::vector<CodeSet> code_sets;
@@ -354,6 +361,7 @@ struct Api {
   // kNone if there is none.
   int find_function(std::string_view name) const;
   size_t available_functions() const;
+  bool is_a(int handle, int wanted) const;
   // Whether any code stands for CUDA.
   bool can_name_cuda() const;
   // "Module", or with a variant, "Linear Module".

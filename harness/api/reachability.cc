@@ -38,7 +38,9 @@ void skip_unreachable_functions(Api& api) {
         const auto is_same = [&](const HandleResult& other) {
           return other.handle == result.handle && other.variant == result.variant;
         };
-        if (std::ranges::none_of(made, is_same)) made.push_back(result);
+        if (std::ranges::any_of(made, is_same)) continue;
+        made.push_back(result);
+        for (const int base : api.handles[result.handle].bases) made.push_back({.handle = base});
       }
     }
   }

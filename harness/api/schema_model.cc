@@ -1,12 +1,12 @@
 #include "harness/api/schema_model.h"
 
 #include <algorithm>
-#include <charconv>
 #include <limits>
 #include <span>
 
 #include "harness/api/api_builder.h"
 #include "harness/api/conventions.h"
+#include "harness/api/listing_fields.h"
 #include "harness/api/place.h"
 #include "harness/support/error.h"
 #include "harness/support/text.h"
@@ -18,16 +18,6 @@ using Fields = std::vector<std::string_view>;
 using Words = std::span<const std::string_view>;
 
 constexpr int kTensorHandle = 0;
-
-int64_t number_in(std::string_view text) {
-  int64_t number = 0;
-  std::from_chars(text.begin(), text.end(), number);
-  return number;
-}
-
-bool has_word(std::string_view list, std::string_view word) {
-  return std::ranges::count(split(list, ','), word) > 0;
-}
 
 std::string_view take(Words& words) {
   if (words.empty()) throw Unmodelled("its schema has a type that is cut short");
@@ -125,13 +115,13 @@ class Builder {
                  .is_available = true});
     const Settings settings = function_settings(function.name, profile_);
     function.skip_reason = settings.text("skip");
-    if (!has_word(fields[3], "cpu") && !(is_gpu(api_.device) && has_word(fields[3], "cuda"))) {
+    if (!is_listed(fields[3], "cpu") && !(is_gpu(api_.device) && is_listed(fields[3], "cuda"))) {
       function.skip_reason = function.blocker =
           is_gpu(api_.device) ? "has no kernel for the CPU or CUDA" : "has no kernel for the CPU";
     }
     const std::vector<Code>& forms = api_.code_sets[index_by_name(api_.code_sets, "form")].codes;
     for (int i = 0; i < std::ssize(forms); ++i) {
-      if (has_word(fields[3], forms[i].name)) function.forms.push_back(i);
+      if (is_listed(fields[3], forms[i].name)) function.forms.push_back(i);
     }
     if (function.forms.empty()) function.forms = {0};
     function.spatial_rank =
@@ -145,7 +135,7 @@ class Builder {
     };
     // The runtime follows the aliases of a composite through the operators that it calls.
     function.promises = {.no_write = keeps("write"),
-                         .no_alias = keeps("alias") && !has_word(fields[3], "composite"),
+                         .no_alias = keeps("alias") && !is_listed(fields[3], "composite"),
                          .ignores_strides = keeps("strides")};
     rules_.clear();
     for (const Rule& rule : profile_.rules) {
@@ -231,10 +221,10 @@ class Builder {
   void add_argument(Function& function, const Fields& fields) {
     Param param{.name = std::string(fields[1]),
                 .type = type_named(fields[2]),
-                .is_keyword_only = has_word(fields[3], "keyword"),
-                .is_mutable = has_word(fields[3], "mutable")};
+                .is_keyword_only = is_listed(fields[3], "keyword"),
+                .is_mutable = is_listed(fields[3], "mutable")};
     Type& type = param.type;
-    param.null_is_default = has_word(fields[3], "default") && !type.nullable;
+    param.null_is_default = is_listed(fields[3], "default") && !type.nullable;
     type.nullable = type.nullable || param.null_is_default;
     // As a C header would spell it, which is what the rules for tensor libraries select by.
     const Type& element = type.kind == Kind::Array ? type.element() : type;

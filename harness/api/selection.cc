@@ -11,6 +11,11 @@
 namespace bindsan {
 namespace {
 
+// The name that the overloads of a .NET method share stands for them all.
+bool is_selected(const Pattern& pattern, const Function& function) {
+  return pattern.matches(function.name) || pattern.matches(function.public_name());
+}
+
 bool serves_a_handle(const Api& api, int function) {
   if (api.functions[function].builtin != Builtin::None) return true;
   return std::ranges::any_of(api.handles, [&](const HandleType& type) {
@@ -41,7 +46,7 @@ void skip_selected(Api& api, const std::vector<std::string>& patterns) {
   const Pattern pattern = any_of(patterns);
   for (int i = 0; i < std::ssize(api.functions); ++i) {
     Function& function = api.functions[i];
-    if (pattern.matches(function.name) && function.is_callable() && !serves_a_handle(api, i))
+    if (is_selected(pattern, function) && function.is_callable() && !serves_a_handle(api, i))
       function.skip_reason = kLeftOutByUser;
   }
 }
@@ -50,8 +55,8 @@ std::string mismatch_of(const Api& api, const std::string& text) {
   const Pattern pattern = any_of({text});
   std::vector<std::string> names;
   for (const Function& function : api.functions) {
-    if (pattern.matches(function.name)) return "";
-    names.push_back(function.name);
+    if (is_selected(pattern, function)) return "";
+    names.push_back(function.public_name());
   }
   const bool is_list = text.find_first_of(", ") != std::string::npos && !text.ends_with('}');
   return "no function has such a name" +
@@ -62,7 +67,7 @@ void aim_at_selected(Api& api, const std::vector<std::string>& patterns) {
   if (patterns.empty()) return;
   const Pattern pattern = any_of(patterns);
   for (Function& function : api.functions)
-    function.is_aimed = function.builtin == Builtin::None && pattern.matches(function.name);
+    function.is_aimed = function.builtin == Builtin::None && is_selected(pattern, function);
   // A release function is tested by whatever makes its handle.
   for (Function& function : api.functions) {
     for (const HandleResult& result : function.handle_results()) {

@@ -1,6 +1,7 @@
 #include "harness/api/target.h"
 
 #include "harness/api/api_builder.h"
+#include "harness/api/assembly_model.h"
 #include "harness/api/given_files.h"
 #include "harness/api/schema_model.h"
 #include "harness/support/error.h"
@@ -9,7 +10,7 @@
 
 namespace bindsan {
 
-constexpr int kTargetVersion = 4;
+constexpr int kTargetVersion = 5;
 
 static void to_json(nlohmann::json& array, const CField& r);
 static void from_json(const nlohmann::json& array, CField& r);
@@ -19,7 +20,17 @@ BINDSAN_PACKED(CField, r.name, r.type, r.value, r.source)
 BINDSAN_PACKED(Declaration, r.name, r.signature, r.file, r.line, r.comment, r.table, r.slot,
                r.in_named_header, r.has_c_linkage, r.is_variadic, r.is_exported)
 BINDSAN_PACKED(ProfileSource, r.name, r.text)
-BINDSAN_PACKED(Loading, r.preloads, r.plugin_folder, r.is_runtime_itself)
+BINDSAN_PACKED(Assembly, r.path, r.runner, r.framework, r.libraries, r.fast_imports)
+BINDSAN_PACKED(Loading, r.preloads, r.plugin_folder, r.is_runtime_itself, r.assembly)
+
+static Api model_of_assembly(const Target& target) {
+  Api api =
+      build_assembly_api(target.members, parse_profile(target.assembly_profile), target.selection);
+  if (!target.declarations.empty())
+    api.native =
+        std::make_shared<Api>(build_api(target.declarations, parse_profile(target.profile)));
+  return api;
+}
 
 static void to_json(nlohmann::json& array, const GivenFile& file) {
   array = nlohmann::json::array({file.name, *file.bytes});
@@ -31,8 +42,9 @@ static void from_json(const nlohmann::json& array, GivenFile& file) {
 
 Api Target::model() const {
   const Profile rules = parse_profile(profile);
-  Api api = schemas.empty() ? build_api(declarations, rules, selection)
-                            : build_schema_api(schemas, rules, selection, device);
+  Api api = !members.empty()  ? model_of_assembly(*this)
+            : schemas.empty() ? build_api(declarations, rules, selection)
+                              : build_schema_api(schemas, rules, selection, device);
   api.loading = loading;
   api.device = device;
   api.given_files = files;
@@ -48,7 +60,7 @@ std::string pack_target(const Target& target, const fs::path& folder) {
   return pack(kTargetVersion, relative_if_below(target.library, folder).string(), target.headers,
               target.profile, target.declarations, target.needs_thread_sanitizer,
               target.selection.only, target.selection.skip, target.device, target.schemas,
-              target.loading, target.files);
+              target.loading, target.files, target.members, target.assembly_profile);
 }
 
 void save_target(const Target& target, const fs::path& path) {
@@ -61,7 +73,8 @@ Target load_target(const fs::path& path) {
   try {
     unpack(read_file(path), version, target.library, target.headers, target.profile,
            target.declarations, target.needs_thread_sanitizer, target.selection.only,
-           target.selection.skip, target.device, target.schemas, target.loading, target.files);
+           target.selection.skip, target.device, target.schemas, target.loading, target.files,
+           target.members, target.assembly_profile);
   } catch (const nlohmann::json::exception&) {
     version = 0;
   }

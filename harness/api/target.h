@@ -19,6 +19,9 @@ struct Target {
   std::vector<ProfileSource> profile;
   std::vector<Declaration> declarations;
   std::string schemas;  // In place of those two: its operators, as their runtime lists them.
+  // Of the .NET assembly through which it is called, if any.
+  std::string members;
+  std::vector<ProfileSource> assembly_profile;
   Loading loading;
   bool needs_thread_sanitizer = false;
   std::string sanitizer_problem;  // Why no worker can load it, if none can. It is not saved.

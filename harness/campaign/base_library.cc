@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "harness/scan/assembly_scan.h"
 #include "harness/scan/code_changes.h"
 #include "harness/scan/symbols.h"
 #include "harness/support/error.h"
@@ -24,6 +25,27 @@ Target with_library(Target target, const fs::path& library) {
   target.library = fs::absolute(library);
   target.sanitizer_problem = sanitizer_problem(library, symbols);
   return target;
+}
+
+Target older_build(const Target& today, const fs::path& file) {
+  if (today.members.empty() || file.extension() != ".dll") return with_library(today, file);
+  Target older = with_base_assembly(today, file);
+  const fs::path library = std::exchange(older.library, today.library);
+  return with_library(std::move(older), library);
+}
+
+// Which members a change of either file reaches is not known.
+Changes changes_in_assembly(const Target& today, const PreparedTarget& base) {
+  const Assembly& older = base.api().loading.assembly;
+  const bool is_identical = read_file(today.loading.assembly.path) == read_file(older.path) &&
+                            compare_code(today.library, base.library(), {}).is_identical;
+  Changes changes{.is_identical = is_identical, .affects_all = !is_identical};
+  const std::set<std::string> keys = member_keys(older);
+  for (const Function& function : base.api().functions) {
+    const bool is_added = function.builtin == Builtin::None && !keys.contains(function.managed.key);
+    changes.functions.push_back(is_added ? Change::Added : Change::None);
+  }
+  return changes;
 }
 
 // The host calls these around any other.
@@ -66,8 +88,9 @@ Changes changes_between(const Api& api, const std::string& library, const std::s
 }  // namespace
 
 BaseLibrary::BaseLibrary(const Target& today, const fs::path& library, Limits limits)
-    : target(with_library(today, library), limits, /*is_older_build=*/true),
-      changes(changes_between(target.api(), today.library, target.library())) {}
+    : target(older_build(today, library), limits, /*is_older_build=*/true),
+      changes(today.members.empty() ? changes_between(target.api(), today.library, target.library())
+                                    : changes_in_assembly(today, target)) {}
 
 std::vector<Observation> BaseLibrary::lost_exports() const {
   std::vector<Observation> observations;

@@ -147,12 +147,17 @@ class Campaign {
     save_news();
     // Until then, the report of the last run is the more complete one.
     if (!is_searching_) return;
+    if (seconds() >= options_.seconds) state_.is_over = true;
+    // Counting takes milliseconds where there are thousands of functions.
+    const Clock::time_point look = Clock::now();
+    if (look < next_look_) return;
     const Stats now = stats();
+    next_look_ =
+        look + std::min<Clock::duration>(100 * (Clock::now() - look), std::chrono::seconds(1));
     // Ever more rarely, so that a night has a few hundred points.
     if (timeline_.empty() || now.seconds > (timeline_.back().seconds * 1.02) + 0.25)
       note_progress(now);
-    if (!listener_.on_progress(now, finding_count_) || now.seconds >= options_.seconds)
-      state_.is_over = true;
+    if (!listener_.on_progress(now, finding_count_)) state_.is_over = true;
     if (!has_unreported_ || Clock::now() < next_report_) return;
     const Clock::time_point start = Clock::now();
     out_.save_report({.observations = announced_, .stats = now});
@@ -247,6 +252,7 @@ class Campaign {
   // Of the supervising thread.
   bool is_searching_ = false;
   Clock::time_point next_report_;
+  Clock::time_point next_look_;
   std::vector<Observation> announced_;
   std::map<std::string, size_t> places_;  // Among those, by id.
   size_t finding_count_ = 0;

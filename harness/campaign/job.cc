@@ -81,7 +81,9 @@ void Job::look_into(const Execution& execution) {
     return;
   }
   const uint64_t dismissed = triage_.dismissed();
+  const double start = commons_.seconds();
   triage_.investigate({program, *fault, execution.is_fatal});
+  if (is_leak(fault->kind)) seconds_on_leaks_ += commons_.seconds() - start;
   // If it is real, it will come again in a process that nothing has been left midway in.
   if (fault->follows_refusal && triage_.dismissed() > dismissed && !needs_leak_probe(fault->kind))
     state_.ends_process_on_refusal = true;
@@ -170,6 +172,8 @@ void Job::compare_results(bool is_last_turn) {
 void Job::search() {
   while (state_.goes_on()) {
     look_into(worker_.search(random_.next()));
+    // Only a .NET host heeds it. A wrapper may have hundreds of leaks, and each takes a second.
+    state_.rests_from_leaks = seconds_on_leaks_ > 2 + (0.1 * commons_.seconds());
     look_into_first_hangs(/*is_last_turn=*/false);
     compare_results(/*is_last_turn=*/false);
     if (!worker_.is_worn()) continue;

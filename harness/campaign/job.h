@@ -60,6 +60,7 @@ class Job {
   // By function. Until it has returned once, it may only be slow to start, which takes far longer
   // to rule out.
   std::map<int, Evidence> first_hangs_;
+  double seconds_on_leaks_ = 0;
   double seconds_comparing_ = 0;
   uint64_t programs_compared_ = 0;
 };

@@ -104,6 +104,7 @@ struct SearchState {
   uint64_t most_programs;
   std::atomic<bool> is_over;
   std::atomic<bool> ends_process_on_refusal;
+  std::atomic<bool> rests_from_leaks;  // Confirming them has taken its share of the time.
 
   Experience experience;
   SeedQueue sweep;

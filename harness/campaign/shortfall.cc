@@ -78,7 +78,7 @@ std::string shortfall_of(const Api& api, const Report& report,
   std::map<std::string, Functions> by_obstacle;
   size_t count = 0;
   for (const Function* function : wanted) {
-    if (tested.contains(function->name)) {
+    if (tested.contains(function->name) || tested.contains(function->public_name())) {
       ++count;
     } else {
       by_obstacle[obstacle_of(*function, stats, stopped)].push_back(function);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "harness/check/callers.h"
 #include "harness/check/host_sources.h"
 #include "harness/check/linkage.h"
 #include "harness/check/own_imports.h"
@@ -48,6 +49,7 @@ class Checker {
                        imports.unread.empty() ? "" : " in a way that can be read");
     }
     result_.imports = imports.own.size();
+    callers_.emplace(hosts, imports.own);
     for (const HostImport& import : imports.own) check_import(import, imports.own);
     for (const HostImport& import : imports.unread)
       gaps_["could not be read"].insert(fmt::format("{}:{}", import.file, import.line));
@@ -80,10 +82,14 @@ class Checker {
 
  private:
   void add(Observation finding) {
+    if (callers_ &&
+        (declarations_.contains(finding.function) || missing_.contains(finding.function)))
+      callers_->describe(finding);
     if (ids_.insert(finding.id).second) result_.findings.push_back(std::move(finding));
   }
 
   void add(const HostImport& import, const Mismatch& mismatch) {
+    const auto declared = declarations_.find(import.symbol);
     add({.id = finding_id(fmt::format("{} {} {} {}", mismatch.kind, import.symbol, mismatch.place,
                                       fs::path(import.file).filename().string())),
          .kind = mismatch.kind,
@@ -92,7 +98,10 @@ class Checker {
          .summary = mismatch.summary,
          .file = import.file,
          .line = import.line,
-         .is_farfetched = mismatch.is_harmless});
+         .is_farfetched = mismatch.is_harmless,
+         .host_signature = format_signature(import),
+         .native_signature =
+             declared == declarations_.end() ? "" : format_signature(*declared->second)});
   }
 
   void note(std::string_view what, const std::set<std::string>& names) {
@@ -152,6 +161,7 @@ class Checker {
   std::map<std::string, const Declaration*> declarations_;
   std::set<std::string> exports_;
   size_t dependencies_read_ = 0;
+  std::optional<Callers> callers_;
   std::set<std::string> ids_;
   std::set<std::string> missing_;
   std::map<std::string, std::set<std::string>> gaps_;  // What was not compared, by the reason.

@@ -50,4 +50,12 @@ std::vector<HostImport> read_host_imports(const std::vector<fs::path>& hosts) {
   return imports;
 }
 
+std::vector<fs::path> csharp_sources_in(const std::vector<fs::path>& hosts) {
+  std::set<fs::path> sources;
+  for (const fs::path& host : hosts) {
+    for (const fs::path& file : sources_in(host, kLanguages.front())) sources.insert(file);
+  }
+  return {sources.begin(), sources.end()};
+}
+
 }  // namespace bindsan

@@ -1,6 +1,6 @@
 #include "harness/check/signature.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <span>
@@ -105,9 +105,10 @@ class Comparer {
   void compare_params() {
     if (params_.size() == taken()) return compare_common_params();
     add({.kind = kinds::kArityMismatch,
-         .summary = fmt::format(
-             "the host {} {}, and the header {} {}", host_is_caller_ ? "passes" : "takes",
-             counted(params_.size(), "argument"), host_is_caller_ ? "takes" : "passes", taken())},
+         .summary =
+             fmt::format("the host {} {}, and the header {} {}{}",
+                         host_is_caller_ ? "passes" : "takes", counted(params_.size(), "argument"),
+                         host_is_caller_ ? "takes" : "passes", taken(), odd_one_out())},
         has_only_extra_arguments() ? "the extra ones come last, and are ignored" : "");
   }
 
@@ -127,6 +128,22 @@ class Comparer {
     if (mismatch.is_harmless)
       mismatch.summary += fmt::format("; harmless on x86-64 and ARM64: {}", why_harmless);
     result_.mismatches.push_back(std::move(mismatch));
+  }
+
+  // Where the two first part. A name counts only if the other side has it in another place.
+  std::string odd_one_out() const {
+    const bool host_has_more = params_.size() > taken();
+    size_t place = 0;
+    for (; place < std::min(params_.size(), taken()); ++place) {
+      const bool is_shifted = host_has_more
+                                  ? std::ranges::count(params_.subspan(place + 1),
+                                                       fields_[place].name, &HostValue::name) > 0
+                                  : std::ranges::count(fields_.subspan(place + 1),
+                                                       params_[place].name, &CField::name) > 0;
+      if (is_shifted && params_[place].name != fields_[place].name) break;
+    }
+    const std::string& name = host_has_more ? params_[place].name : fields_[place].name;
+    return name.empty() ? "" : fmt::format(", with {} '{}'", host_has_more ? "no" : "also", name);
   }
 
   void compare_common_params() {
@@ -257,6 +274,24 @@ Comparison compare_signatures(const HostImport& import, const Declaration& decla
   if (!import.has_params && declaration.signature.members.size() > 1)
     comparison.gaps.insert("give no parameter types that could be compared");
   return comparison;
+}
+
+std::string format_signature(const HostImport& import) {
+  std::vector<std::string> params;
+  params.reserve(import.params.size());
+  for (const HostValue& param : import.params)
+    params.emplace_back(trim(param.spelling + " " + param.name));
+  return std::string(trim(
+      fmt::format("{} {}({})", import.result.spelling, import.symbol, fmt::join(params, ", "))));
+}
+
+std::string format_signature(const Declaration& declaration) {
+  const std::vector<CField>& fields = declaration.signature.members;
+  std::vector<std::string> params;
+  for (const CField& param : std::span(fields).first(fields.size() - 1))
+    params.push_back(param.type.spelling + " " + param.name);
+  return fmt::format("{} {}({})", fields.back().type.spelling, declaration.name,
+                     fmt::join(params, ", "));
 }
 
 std::string place_name(const CField& field) {

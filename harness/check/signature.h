@@ -26,6 +26,9 @@ struct Comparison {
 // Where the two disagree under LP64 or LLP64.
 Comparison compare_signatures(const HostImport& import, const Declaration& declaration);
 
+std::string format_signature(const HostImport& import);
+std::string format_signature(const Declaration& declaration);
+
 // "the result", or a parameter's name in quotes.
 std::string place_name(const CField& field);
 

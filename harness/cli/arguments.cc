@@ -16,7 +16,7 @@ namespace {
 using Words = std::vector<std::string>;
 
 // Any one of these may be a whole target.
-constexpr std::array kTargetFlags = {"--header", "--lib", "--profile"};
+constexpr std::array kTargetFlags = {"--header", "--lib", "--profile", "--assembly"};
 // These are for one run. In a file, they would silently change what every command does.
 constexpr std::array kCommandLineOnly = {"--config",    "--no-config",     "--help",
                                          "--exit-zero", "--write-profile", "--write-target"};

@@ -6,10 +6,9 @@
 
 namespace bindsan {
 
-ExitCode check_command(const Target& target, const RunSettings& settings,
-                       const std::vector<fs::path>& hosts) {
+ExitCode check_command(const Target& target, const RunSettings& settings) {
   const auto start = std::chrono::steady_clock::now();
-  const CheckResult result = check_target(target, hosts);
+  const CheckResult result = check_target(target, settings.hosts);
   Report report{
       .observations = result.findings,
       .stats = {.seconds =
@@ -20,7 +19,7 @@ ExitCode check_command(const Target& target, const RunSettings& settings,
   report.fixed = accept_by_name(settings.accepted, report.observations);
   // What is left out is for fuzz to judge, or for a run that reads the host.
   std::erase_if(report.fixed, [&](const Observation& finding) {
-    return !finding.program.empty() || (finding.blame == Blame::Host && hosts.empty());
+    return !finding.program.empty() || (finding.blame == Blame::Host && settings.hosts.empty());
   });
   std::string counts;
   for (const std::string& note : result.notes) counts += printable(note) + "\n";

@@ -5,6 +5,8 @@
 #include "harness/api/given_files.h"
 #include "harness/campaign/line_coverage.h"
 #include "harness/campaign/questions.h"
+#include "harness/check/callers.h"
+#include "harness/check/host_sources.h"
 #include "harness/check/linkage.h"
 #include "harness/cli/conclusion.h"
 #include "harness/program/file_value.h"
@@ -79,6 +81,8 @@ ExitCode fuzz_command(const Target& target, const RunSettings& settings, Campaig
   const PreparedTarget prepared(target, settings.limits);
   warn_of_idle_skips(target, prepared.api());
   require_taker_of_files(prepared.api());
+  std::optional<Callers> callers;
+  if (!settings.hosts.empty()) callers.emplace(settings.hosts, read_host_imports(settings.hosts));
   std::optional<BaseLibrary> base;
   if (!settings.base.empty()) options.base = &base.emplace(target, settings.base, settings.limits);
   options.accepted = settings.accepted;
@@ -108,6 +112,11 @@ ExitCode fuzz_command(const Target& target, const RunSettings& settings, Campaig
   }
   turn_guesses_into_questions(target, settings.limits, report.observations);
   report.coverage = measure_coverage(prepared.api(), target.library, report.edges_taken);
+  for (Observation& observation : report.observations) {
+    const int function = prepared.api().find_function(observation.function);
+    if (callers && function != kNone && !prepared.api().functions[function].table_slot)
+      callers->describe(observation);
+  }
   return conclude_run(report, folder, target.library);
 }
 

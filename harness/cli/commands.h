@@ -18,6 +18,7 @@ struct RunSettings {
   std::vector<Observation> accepted;
   fs::path base;
   Limits limits;
+  std::vector<fs::path> hosts;  // Source files of the host, or folders of them.
 };
 
 // Each throws InputError. An empty path asks for no such file.
@@ -26,8 +27,7 @@ ExitCode scan_command(const Target& target, const fs::path& profile_file,
 ExitCode fuzz_command(const Target& target, const RunSettings& settings, CampaignOptions options);
 ExitCode replay_command(const Target& target, const RunSettings& settings,
                         const std::vector<fs::path>& paths);
-ExitCode check_command(const Target& target, const RunSettings& settings,
-                       const std::vector<fs::path>& hosts);
+ExitCode check_command(const Target& target, const RunSettings& settings);
 ExitCode merge_command(const std::vector<fs::path>& shards, const RunSettings& settings);
 ExitCode accept_command(const fs::path& out, const fs::path& baseline_file);
 ExitCode trend_command(const std::vector<fs::path>& paths, const fs::path& out,

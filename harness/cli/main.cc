@@ -6,6 +6,7 @@
 
 #include "harness/api/given_files.h"
 #include "harness/cli/arguments.h"
+#include "harness/cli/assembly_target.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/watch_options.h"
 #include "harness/support/error.h"
@@ -136,6 +137,17 @@ int run(int argc, char** argv) {
         ->option_text("MIB");
   };
 
+  fs::path assembly;
+  const auto add_assembly = [&](CLI::App* command) {
+    command
+        ->add_option("--assembly", assembly,
+                     "Call the binding through this .NET assembly's public API")
+        ->option_text("FILE");
+  };
+  const auto scan_binding = [&] {
+    return assembly.empty() ? scan_target(target) : assembly_target(target, assembly);
+  };
+
   fs::path target_file;
   CLI::App* scan =
       add_command(app, "scan", "Show what will be called, and what is skipped and why", target);
@@ -149,6 +161,7 @@ int run(int argc, char** argv) {
   add_selection(scan, target.selection);
   add_device(scan, target.device);
   add_source(scan, target);
+  add_assembly(scan);
 
   CampaignOptions campaign{.seconds = 60, .jobs = usable_cores(), .seed = std::random_device()()};
   bool exit_zero = false;
@@ -175,6 +188,11 @@ int run(int argc, char** argv) {
   add_device(fuzz, target.device);
   add_source(fuzz, target);
   add_files(fuzz, files);
+  add_assembly(fuzz);
+  fuzz->add_option("--host", settings.hosts,
+                   "The host's C# sources, to say which methods reach each finding; repeatable")
+      ->option_text("PATH")
+      ->excludes("--assembly");
   fuzz->add_flag("--prune", campaign.prunes, "Remove the corpus entries that add nothing")
       ->excludes("--only", "--skip");
   fuzz->add_flag("--misuse", campaign.misuse, "Also pass released, null and wrongly typed handles");
@@ -188,13 +206,13 @@ int run(int argc, char** argv) {
   add_device(replay, target.device);
   add_source(replay, target);
   add_files(replay, files);
+  add_assembly(replay);
   replay->add_option("PATH", programs, "Programs, or folders of them")->required();
 
-  std::vector<fs::path> hosts;
   CLI::App* check = add_command(
       app, "check", "Compare the header with the exports, the runtime and the host", target);
   check
-      ->add_option("--host", hosts,
+      ->add_option("--host", settings.hosts,
                    "C#, Rust, Python or Fortran sources, or a folder of them; repeatable")
       ->option_text("PATH");
   add_out(check);
@@ -237,19 +255,20 @@ int run(int argc, char** argv) {
   // With no profile, `scan` too tries some calls.
   if (*fuzz || *replay || (*scan && target.profile.empty()))
     require_room_for_workers(*fuzz ? campaign.jobs : 1);
-  if (*scan) return scan_command(scan_target(target), profile_file, target_file);
+  if (*scan) return scan_command(scan_binding(), profile_file, target_file);
   if (*accept) return accept_command(out, baseline);
   if (*trend) return trend_command(history, out, threshold);
   settings.accepted = read_baseline(baseline);
   if (*merge) return merge_command(shards, settings);
   if (*check) {
     target.may_call = false;
-    return check_command(scan_target(target), settings, hosts);
+    return check_command(scan_target(target), settings);
   }
   if (*watch) return watch_command(target, settings, watching);
-  settings.base = base_library(settings.base, target.library, config.parent_path());
+  settings.base = base_library(settings.base, assembly.empty() ? target.library : assembly,
+                               config.parent_path());
   std::vector<GivenFile> given = files_for(files, out, programs);
-  Target scanned = scan_target(target);
+  Target scanned = scan_binding();
   scanned.files = std::move(given);
   if (*replay) return replay_command(scanned, settings, programs);
   if (*runs && !*time) campaign.seconds = CampaignOptions().seconds;

@@ -94,6 +94,19 @@ bool is_on_fake_stack(void* address) {
          nullptr;
 }
 
+// NOLINTBEGIN(performance-no-int-to-ptr)
+bool is_on_heap(uintptr_t address) {
+  int thread = 0;
+  void* frame = nullptr;
+  __asan_get_alloc_stack(reinterpret_cast<void*>(address), &frame, 1, &thread);
+  return frame != nullptr;
+}
+
+bool is_freed(uintptr_t address) {
+  return is_on_heap(address) && __asan_address_is_poisoned(reinterpret_cast<void*>(address)) != 0;
+}
+// NOLINTEND(performance-no-int-to-ptr)
+
 std::vector<void*> allocation_stack(const void* memory) {
   if (__sanitizer_get_ownership(memory) == 0) return {};
   std::vector<void*> frames(32);

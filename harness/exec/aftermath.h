@@ -6,6 +6,13 @@
 
 namespace bindsan {
 
+// The function that answers for the running call: its own, or the one whose object a builtin has.
+int answerable_for(const Host& host, const Call& call);
+
+// For the exception that has just left the call which `interception` watches.
+void accuse_of_escape(Host& host, int function, const Interception& interception,
+                      std::string_view message);
+
 // Whether the function has forked, or closed the host's descriptors.
 void check_process(Host& host, int function);
 

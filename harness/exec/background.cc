@@ -9,6 +9,7 @@
 #include <array>
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
 #include <thread>
 
 #include "harness/exec/interception.h"
@@ -35,6 +36,15 @@ bool is_at_work(const Descriptor& threads, const char* thread) {
          (call == SYS_futex && time_limit != 0);
 }
 
+// The threads of the .NET runtime wake up now and then, whatever the library does.
+bool is_of_dotnet(const Descriptor& threads, const char* thread) {
+  std::array<char, 64> text{};
+  fmt::format_to_n(text.data(), text.size() - 1, "{}/comm", thread);
+  const Descriptor name(openat(threads.number(), text.data(), O_RDONLY | O_CLOEXEC));
+  return read(name.number(), text.data(), text.size() - 1) > 0 &&
+         std::string_view(text.data()).starts_with(".NET");
+}
+
 bool is_any_at_work() {
   const Descriptor threads(open("/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   alignas(dirent64) std::array<char, 4096> entries{};
@@ -43,7 +53,9 @@ bool is_any_at_work() {
     for (long at = 0; at < size;) {
       const auto* entry = reinterpret_cast<const dirent64*>(&entries[at]);
       const long thread = std::strtol(entry->d_name, nullptr, 10);
-      if (thread > 0 && thread != thread_id() && is_at_work(threads, entry->d_name)) return true;
+      if (thread > 0 && thread != thread_id() && is_at_work(threads, entry->d_name) &&
+          !is_of_dotnet(threads, entry->d_name))
+        return true;
       at += entry->d_reclen;
     }
   }
@@ -57,6 +69,10 @@ void wait_for_background_work(std::chrono::milliseconds longest) {
   const auto deadline = std::chrono::steady_clock::now() + longest;
   while (std::chrono::steady_clock::now() < deadline && is_any_at_work())
     std::this_thread::sleep_for(1ms);
+}
+
+size_t thread_count() {
+  return std::ranges::distance(std::filesystem::directory_iterator("/proc/self/task"));
 }
 
 bool is_background_thread() {

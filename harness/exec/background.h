@@ -11,4 +11,6 @@ void wait_for_background_work(std::chrono::milliseconds longest);
 // Whether the calling thread is one that the host has not made.
 bool is_background_thread();
 
+size_t thread_count();
+
 }  // namespace bindsan

@@ -110,6 +110,7 @@ Fault explain_crash(Host& host, uintptr_t address, const std::string& reported_k
     return fault;
   }
 
+  if (host.dotnet && host.dotnet->explain(address, fault)) return fault;
   const Loan* loan = host.loans.find(address);
   if (loan != nullptr) {
     explain_loan(host, *loan, address, fault);

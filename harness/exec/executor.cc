@@ -55,6 +55,7 @@ const Run& Executor::run(const Program& program, RunOptions options) {
   host.loans.start_program(options.is_thorough);
   host.files.start_program();
   host.runtime.reset();
+  if (host.dotnet) host.dotnet->start_program(options.collects);
 
   const size_t memory_before = memory_in_use();
   for (size_t i = 0; i < program.calls.size() && !run.fault && !run.is_abandoned; ++i) {

@@ -22,6 +22,8 @@ struct RunOptions {
   bool is_thorough = true;
   // The process is used further after a refusal, although the library may have been left midway.
   bool outlives_refusal = false;
+  // A .NET host collects at the end, without which no leak shows.
+  bool collects = true;
   // For comparing results. It keeps a trace too, with the data of each tensor that is read.
   std::optional<Fill> fill;
 };

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "harness/exec/callbacks.h"
+#include "harness/exec/dotnet_host.h"
 #include "harness/exec/finalizer_thread.h"
 #include "harness/exec/gpu.h"
 #include "harness/exec/ledger.h"
@@ -32,6 +33,7 @@ struct Host {
         callbacks(*this),
         position(where) {
     if (model.front_end == FrontEnd::Schemas) operators.emplace(*this);
+    if (model.front_end == FrontEnd::Assembly) dotnet.emplace(*this);
   }
 
   // Records a breach of contract by `function`. Only the first of a run counts.
@@ -72,6 +74,7 @@ struct Host {
   FinalizerThread bystander;  // Makes no call that could fail, so it must never see an error.
   Position& position;
   std::optional<Operators> operators;  // If functions are called by their schemas.
+  std::optional<DotnetHost> dotnet;    // If they are members of an assembly.
 
   const Program* program = nullptr;  // The one that is running.
   Run run;

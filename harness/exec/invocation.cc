@@ -139,7 +139,7 @@ class Invocation {
     } else {
       record_.outcome = Outcome::Error;
       if (error_.view().empty()) error_.set(interception.thrown_message());
-      accuse_of_escape(interception);
+      accuse_of_escape(host_, answerable_, interception, error_.view());
     }
     host_.position.function = outer_function;
     host_.releasing = outer_release;
@@ -162,20 +162,6 @@ class Invocation {
     } catch (...) {
       return false;
     }
-  }
-
-  void accuse_of_escape(const Interception& interception) {
-    if (host_.run.fault || host_.run.is_abandoned) return;
-    const std::type_info* type = interception.thrown_type();
-    const std::string name = type != nullptr ? demangle(type->name()) : "an exception";
-    Fault& fault = host_.accuse(kinds::kExceptionEscape, answerable_,
-                                "{} crosses the C boundary, which ends the host process: {}", name,
-                                first_line(error_.view()));
-    fault.detail = name;
-    for (const std::type_info* handler : interception.passed_handlers())
-      fault.handlers.push_back(demangle(handler->name()));
-    fault.stacks = {interception.throw_stack()};
-    fault.out_of_memory = interception.out_of_memory();
   }
 
   void settle() {
@@ -239,6 +225,8 @@ void invoke_and_record(Host& host, const Call& call, int subject, CallTrace* tra
   bool gives_zero = false;
   if (host.operators) {
     record = host.operators->perform(call, trace, error);
+  } else if (host.dotnet) {
+    record = host.dotnet->perform(call, trace, error);
   } else {
     Invocation invocation(host, call, subject, index, trace);
     record = invocation.perform();
@@ -303,6 +291,7 @@ int copy_handle(Host& host, int entry, int owner) {
 void release_all(Host& host, int first_entry, int first_loan) {
   // Destructors throw once the GPU is lost.
   if (host.operators && !host.has_lost_gpu) host.operators->release_all();
+  if (host.dotnet) host.dotnet->end_program();
   for (int entry = 0;
        !host.has_lost_gpu && (entry = host.ledger.next_to_release(first_entry)) != kNone;) {
     release_handle(host, entry);

@@ -28,10 +28,12 @@ bool has_time(int rounds, std::chrono::steady_clock::duration spent) {
 }
 
 // The loader keeps what it has allocated for a thread along with that thread's stack, for the next.
+// Nor is what the .NET runtime allocates for itself the binding's.
 bool is_loaders(const Stack& stack) {
   const auto caller =
       std::ranges::find_if(stack.frames, [](const Frame& f) { return !f.module.empty(); });
-  return caller != stack.frames.end() && caller->module.find("/ld-linux") != std::string::npos;
+  return caller != stack.frames.end() &&
+         mentions_any(caller->module, {"/ld-linux", "/libcoreclr.so", "/libclrjit.so"});
 }
 
 struct Survivors {
@@ -90,14 +92,13 @@ std::map<int, Survivors> survivors_by_call(
 }
 
 std::optional<Fault> probe(Executor& executor, const Program& program, int rounds_between) {
-  const RunOptions options{.is_thorough = false};
-  const Run& run = executor.run(program, options);
+  const Run& run = executor.run(program, {.is_thorough = false});
   if (!run.may_leak) return run.fault;
 
   AllocationLog log;
   const auto run_round = [&](int round) {
     log.set_round(round);
-    executor.run(program, options);
+    executor.run(program, {.is_thorough = false, .collects = round != 0});
     log.set_round(0);
   };
   const bool had_stacks = sanitizer::record_heap_stacks(true);

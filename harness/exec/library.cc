@@ -21,19 +21,6 @@ void* read_slot(const void* table, uint32_t offset) {
   return function;
 }
 
-const void* open_table(const FunctionTable& table, void* library, const std::string& path) {
-  const void* result = reinterpret_cast<const void* (*)()>(dlsym(library, table.entry.c_str()))();
-  if (result != nullptr && table.selector_slot) {
-    void* select = read_slot(result, *table.selector_slot);
-    result = reinterpret_cast<const void* (*)(int64_t)>(select)(table.version);
-  }
-  if (result == nullptr) {
-    throw InputError("{}: {} gives no function table of version {}", path, table.entry,
-                     table.version);
-  }
-  return result;
-}
-
 struct StackFill {
   void* function;
   uint64_t bytes;
@@ -73,6 +60,19 @@ void* open_with(const std::string& path, int flags) {
 }
 
 }  // namespace
+
+const void* open_table(const FunctionTable& table, void* library, const std::string& path) {
+  const void* result = reinterpret_cast<const void* (*)()>(dlsym(library, table.entry.c_str()))();
+  if (result != nullptr && table.selector_slot) {
+    void* select = read_slot(result, *table.selector_slot);
+    result = reinterpret_cast<const void* (*)(int64_t)>(select)(table.version);
+  }
+  if (result == nullptr) {
+    throw InputError("{}: {} gives no function table of version {}", path, table.entry,
+                     table.version);
+  }
+  return result;
+}
 
 void* open_library(const std::string& path, bool allows_unresolved) {
   return open_with(path, allows_unresolved ? RTLD_LAZY : RTLD_NOW);

@@ -18,6 +18,9 @@ void* open_library(const std::string& path, bool allows_unresolved);
 // The same for one whose symbols all later ones are to see.
 void preload(const std::string& path);
 
+// Throws InputError.
+const void* open_table(const FunctionTable& table, void* library, const std::string& path);
+
 class Library {
  public:
   // Throws InputError.

@@ -27,19 +27,6 @@ Operators::Operators(Host& host)
 
 void Operators::release_all() const { plugin_->release_all(); }
 
-int Operators::answerable_for(const Call& call) const {
-  const Api& api = host_.api;
-  const Builtin builtin = api.functions[call.function].builtin;
-  if (builtin == Builtin::None || builtin == Builtin::Tensor) return call.function;
-  for (int i = host_.position.call - 1; i >= 0; --i) {
-    const Call& earlier = host_.program->calls[i];
-    if (api.functions[earlier.function].builtin == Builtin::None &&
-        std::ranges::count(variables_of(api, earlier), call.args.front().variable()) > 0)
-      return earlier.function;
-  }
-  return call.function;
-}
-
 bool Operators::convert(const Type& type, const Value& value, size_t place) {
   const bool is_code = type.kind == Kind::Code && !value.is_null();
   const size_t first_item = values_.size();
@@ -127,7 +114,7 @@ CallRecord Operators::perform(const Call& call, CallTrace* trace, ErrorText& err
     if (!convert(function.params[i].type, call.args[i], i)) return record;
   }
 
-  const int answerable = host_.position.function = answerable_for(call);
+  const int answerable = host_.position.function = answerable_for(host_, call);
   host_.position.calls_started.store(host_.position.calls_started + 1, std::memory_order_relaxed);
   const bool describes_tensor =
       trace != nullptr && host_.compares_results && function.builtin == Builtin::Read;

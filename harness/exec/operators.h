@@ -21,8 +21,6 @@ class Operators {
   void release_all() const;
 
  private:
-  // The operator that answers for a call: itself, or the one whose tensor a builtin looks at.
-  int answerable_for(const Call& call) const;
   // False if a variable in it was never made.
   bool convert(const Type& type, const Value& value, size_t place);
   BindsanOutcome make_tensor(const Call& call) const;

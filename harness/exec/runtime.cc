@@ -54,6 +54,8 @@ Runtime::Runtime(const Api& api, const std::string& library) {
   auto* start =
       reinterpret_cast<decltype(&bindsan_start_runtime)>(dlsym(plugin, "bindsan_start_runtime"));
   if (const char* problem = start(&kHooks, &plugin_)) throw InputError("{}: {}", library, problem);
+  // Its programs call the C functions.
+  if (api.front_end == FrontEnd::Assembly) plugin_.write_program = nullptr;
 }
 
 void Runtime::start_stand_in(const Api& api, void* plugin, const std::string& library) {

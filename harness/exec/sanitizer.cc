@@ -15,6 +15,8 @@ namespace bindsan::sanitizer {
 
 [[gnu::weak]] size_t allocated_bytes() { return 0; }
 
+[[gnu::weak]] bool is_on_heap(uintptr_t /*address*/) { return false; }
+[[gnu::weak]] bool is_freed(uintptr_t /*address*/) { return false; }
 [[gnu::weak]] void watch_heap(AllocationHook /*on_allocation*/, ReleaseHook /*on_release*/) {}
 
 [[gnu::weak]] bool record_heap_stacks(bool /*records*/) { return false; }

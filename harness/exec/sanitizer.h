@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <typeinfo>
 #include <vector>
 
@@ -19,6 +20,10 @@ bool is_on_fake_stack(void* address);
 bool use_fake_stack(bool uses);
 
 size_t allocated_bytes();
+
+// Whether the address is in or beside a block of the heap, and whether that block has been freed.
+bool is_on_heap(uintptr_t address);
+bool is_freed(uintptr_t address);
 
 // Has the hooks called for every malloc and free from now on.
 using AllocationHook = void (*)(const volatile void* memory, size_t size);

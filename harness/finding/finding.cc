@@ -78,16 +78,16 @@ bool is_internal(const Observation& observation) {
 
 auto fitness_to_lead(const Observation* observation) {
   return std::tuple(observation->is_early_deleter, observation->reproductions == 0,
-                    is_internal(*observation), observation->severity(), observation->out_of_memory,
-                    order_of(observation->kind));
+                    observation->is_uncalled, is_internal(*observation), observation->severity(),
+                    observation->out_of_memory, order_of(observation->kind));
 }
 
 auto rank_of(const Finding& finding) {
   const Observation& lead = finding.lead();
   const int64_t held = lead.leaked_handles > 0 ? static_cast<int64_t>(lead.leaked_bytes) : 0;
-  return std::tuple(lead.status, is_internal(lead), lead.severity(), lead.blame == Blame::Runtime,
-                    order_of(lead.kind), -held, std::string_view(lead.function), lead.line,
-                    std::string_view(lead.id));
+  return std::tuple(lead.status, lead.is_uncalled, is_internal(lead), lead.severity(),
+                    lead.blame == Blame::Runtime, order_of(lead.kind), -held,
+                    std::string_view(lead.function), lead.line, std::string_view(lead.id));
 }
 
 }  // namespace

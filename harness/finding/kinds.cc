@@ -53,6 +53,7 @@ constexpr auto kKinds = std::to_array<KindTraits>({
     {kUndefinedBehaviour, None, Medium, "Return a value on every path, and check the operands."},
     {kGarbageLength, None, Medium, kRebuild},
     {kExceptionEscape, None, Medium, "Put the whole body inside one catch (...)."},
+    {kUncheckedError, None, Medium, "Ask for the error after the call, and throw it."},
     {kSharedErrorState, None, Medium, "Make the error thread_local."},
     {kClosedDescriptor, None, Medium, "Close only what you opened."},
     {kArithmeticFault, None, Medium, kRefuse},

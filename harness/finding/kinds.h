@@ -43,6 +43,7 @@ constexpr const char* kNullDereference = "null-dereference";
 constexpr const char* kSharedErrorState = "shared-error-state";
 constexpr const char* kStackOverflow = "stack-overflow";
 constexpr const char* kStrideDependence = "stride-dependence";
+constexpr const char* kUncheckedError = "unchecked-error";
 constexpr const char* kUndeclaredAlias = "undeclared-alias";
 constexpr const char* kUndeclaredWrite = "undeclared-write";
 constexpr const char* kUndefinedBehaviour = "undefined-behaviour";

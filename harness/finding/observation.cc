@@ -7,7 +7,7 @@
 namespace bindsan {
 
 void Observation::change_id(std::string new_id) {
-  for (std::string* code : {&reproducer, &test_case, &host_reproducer, &host_test}) {
+  for (std::string* code : {&reproducer, &test_case, &host_reproducer, &host_test, &csharp_test}) {
     if (const size_t at = code->find(id); at != std::string::npos)
       code->replace(at, id.size(), new_id);
   }

@@ -49,6 +49,8 @@ struct Observation {
   std::string test_case;        // C++ for GoogleTest.
   std::string host_reproducer;  // In the language of the host, in place of those two.
   std::string host_test;
+  std::string csharp_program;  // The same for an assembly.
+  std::string csharp_test;
   std::string report;           // As in Fault.
   std::string history;          // The programs before it, if no single one brings it back.
   Device device = Device::Cpu;  // That the program needs.
@@ -86,6 +88,12 @@ struct Observation {
   bool is_write = false;
   bool is_farfetched = false;  // It takes an extreme integer, or can do no harm.
   bool is_early_deleter = false;
+  // By the host's source, if it is given: the public members that lead to the function.
+  std::set<std::string> reached_by;
+  bool is_uncalled = false;
+  // Of `check`: how each side declares the function.
+  std::string host_signature;
+  std::string native_signature;
 
   // For a question: what is in doubt, and the line of a profile under which it goes away.
   std::string guess;
@@ -101,6 +109,7 @@ struct Observation {
   Memory memory = Memory::Other;
   bool is_in_result = false;  // It shows when the host reads what a call has returned.
   bool is_in_background = false;
+  bool is_at_end = false;  // It shows when the host gives up all that the program has left.
   bool needs_added_function = false;  // So that the base library cannot run its program.
 
   // In its reproducer and test case too.

@@ -68,6 +68,13 @@ Catalogue::Catalogue(const Api& api)
     : handles(api.handles.size()),
       runs_object(api.functions.size()),
       is_essential(api.functions.size()) {
+  std::vector<std::vector<int>> heirs(api.handles.size());
+  for (int handle = 0; handle < std::ssize(api.handles); ++handle) {
+    for (const int base : api.handles[handle].bases) {
+      // What takes any object at all is no use of one in particular.
+      if (!api.handles[base].bases.empty()) heirs[base].push_back(handle);
+    }
+  }
   for (int index = 0; index < std::ssize(api.functions); ++index) {
     const Function& function = api.functions[index];
     is_essential[index] = function.makes != Makes::Nothing || function.releases != kNone;
@@ -79,16 +86,22 @@ Catalogue::Catalogue(const Api& api)
     }
     if (function.is_aimed) callable.push_back(index);
     const std::vector<const Type*> inputs = handle_inputs(function);
-    for (const Type* input : inputs) add_once(handles[input->handle].users, index);
+    for (const Type* input : inputs) {
+      add_once(handles[input->handle].users, index);
+      for (const int heir : heirs[input->handle]) add_once(handles[heir].users, index);
+    }
     runs_object[index] = is_runner(api, function, inputs);
     if (runs_object[index] && function.is_aimed) runners.push_back(index);
     if (is_setter(function, inputs)) {
       handles[inputs.front()->handle].setters.push_back(index);
       if (inputs.size() > 1) handles[inputs.front()->handle].feeders.push_back(index);
     }
-    const bool needs_handle = !std::ranges::all_of(inputs, &Type::nullable);
+    const bool needs_handle = std::ranges::any_of(
+        inputs, [](const Type* input) { return !input->nullable || input->is_seldom_null; });
     for (const HandleResult& result : function.handle_results()) {
       add_maker(handles[result.handle], api, index, needs_handle);
+      for (const int base : api.handles[result.handle].bases)
+        add_maker(handles[base], api, index, needs_handle);
       if (!needs_handle && !api.handles[result.handle].is_tensor) is_essential[index] = true;
     }
   }

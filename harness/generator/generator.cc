@@ -69,6 +69,10 @@ bool Generator::add_use(Draft& draft, int variable, int user) {
 bool Generator::add_release(Draft& draft, int variable, bool on_finalizer) {
   const HandleType& handle = api_.handles[draft.scope().variables()[variable].handle];
   if (handle.release == kNone) return false;
+  if (api_.front_end == FrontEnd::Assembly) {
+    const bool drops = on_finalizer || handle.dispose == kNone;
+    return draft.add(call_on(api_, drops ? handle.release : handle.dispose, variable));
+  }
   Call call = call_on(api_, handle.release, variable);
   call.on_finalizer = on_finalizer && !handle.is_thread_bound;
   return draft.add(std::move(call));
@@ -144,20 +148,27 @@ Value Generator::value(Context& context, const Type& type, std::optional<size_t>
   const Theme& theme = context.theme;
   const bool is_wanted = context.form || (context.subject != kNone && type.kind == Kind::Handle);
   // An exact tensor needs its dtype, and nothing else that is optional.
-  const bool is_dtype = type.kind == Kind::Pointer && type.element().kind == Kind::Code &&
-                        api_.code_sets[type.element().codes].codes.front().dtype != nullptr;
+  const Type& held = type.kind == Kind::Pointer ? type.element() : type;
+  const bool is_dtype =
+      (type.kind == Kind::Pointer || api_.front_end == FrontEnd::Assembly) &&
+      (held.role == Role::Gradient ||
+       (held.kind == Kind::Code && api_.code_sets[held.codes].codes.front().dtype != nullptr));
   // A maker that has crashed is still needed, and is safest with nothing optional.
   const bool is_wary = context.depth > 0 && context.function != kNone &&
                        experience_.functions[context.function].crashes > 0;
-  if (type.nullable && !is_wanted &&
-      (theme.is_exact ? !is_dtype : random_.percent(is_wary ? 97 : 50)))
-    return {};
+  // A method of .NET may have many optional parameters, and each is a way to fail.
+  const size_t usual_nulls = api_.front_end == FrontEnd::Assembly ? 70 : 50;
+  const auto is_left_out = [&] {
+    if (type.is_seldom_null) return random_.percent(theme.wildness / 10);
+    return theme.is_exact ? !is_dtype : random_.percent(is_wary ? 97 : usual_nulls);
+  };
+  if (type.nullable && !is_wanted && is_left_out()) return {};
 
   switch (type.kind) {
     case Kind::Handle: {
       const int variable = handle(context, type);
       if (variable != kNone) return Value::of_variable(variable);
-      if (!type.nullable) context.has_failed = true;
+      if (!type.nullable || type.is_seldom_null) context.has_failed = true;
       return {};
     }
     case Kind::Pointer: {

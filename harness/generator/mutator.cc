@@ -141,6 +141,11 @@ void Mutator::insert_misuse(Draft& draft, const Call& model) {
 }
 
 void Mutator::fail_allocation(Draft& draft, Call call) {
+  // In .NET, what comes at the worst moment is a collection.
+  if (api_.front_end == FrontEnd::Assembly) {
+    call.on_finalizer = api_.functions[call.function].builtin == Builtin::None;
+    return copy_call(draft, call);
+  }
   const int64_t count = experience_.functions[call.function].allocations;
   // A host can do nothing about a release that fails.
   const bool may_fail = api_.functions[call.function].releases == kNone && !call.misuse;

@@ -19,6 +19,8 @@ class Sweeper {
     const std::vector<int>& callable = generator_.catalogue().callable;
     // Breadth first, so that even a short run calls every function.
     for (const int function : callable) sweep_releases(function, /*oldest_first=*/true);
+    // An assembly has thousands, and each gets its worst moments once it works.
+    if (api_.front_end == FrontEnd::Assembly) return std::move(programs_);
     for (const int function : callable) {
       sweep_releases(function, /*oldest_first=*/false);
       sweep_tensor_forms(function);
@@ -41,7 +43,7 @@ class Sweeper {
     // A handle at the end of a long chain of makers may take several tries.
     if (!generator_.add_call(draft, function, plain_wishes(function)))
       return tries > 1 ? sweep_releases(function, oldest_first, tries - 1) : void();
-    List<int> live = draft.live_variables();
+    List<int> live = api_.front_end == FrontEnd::Assembly ? List<int>() : draft.live_variables();
     if (!oldest_first) std::ranges::reverse(live);
     for (size_t i = 0; i < live.size(); ++i) {
       const bool is_last = i + 1 == live.size();

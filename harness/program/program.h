@@ -46,6 +46,7 @@ struct Call {
   // The variable for each of the function's handle results, or kNone. Handles without one are
   // released at the end, like those that the program does not release.
   List<int> results;
+  // For a member of an assembly: the collector and the finalizers run inside the call.
   bool on_finalizer = false;
   // May pass handles that are stale, null or of the wrong type.
   bool misuse = false;

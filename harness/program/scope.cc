@@ -80,7 +80,7 @@ bool Scope::has_owned_dependent(int variable) const {
 
 bool Scope::fits(int variable, const Type& type) const {
   const Variable& v = variables_[variable];
-  return v.is_live && v.handle == type.handle &&
+  return v.is_live && api_->is_a(v.handle, type.handle) &&
          (type.variant == kNone || type.variant == v.variant) &&
          (type.ownership == Ownership::Borrowed || (v.is_owned && !has_owned_dependent(variable)));
 }
@@ -91,7 +91,7 @@ std::string Scope::check_handle(const Type& type, const Value& value, bool misus
   const Variable& variable = variables_[value.variable()];
   if (!variable.is_live)
     return "the handle has been released (write 'misuse' first if that is meant)";
-  if (variable.handle != type.handle ||
+  if (!api_->is_a(variable.handle, type.handle) ||
       (type.variant != kNone && type.variant != variable.variant)) {
     return "the handle is no " + api_->handle_name(type);
   }
@@ -206,7 +206,7 @@ std::string Scope::check_results(const Call& call) const {
 std::string Scope::check(const Call& call) const {
   const Function& function = api_->functions[call.function];
   if (!function.is_callable()) return "it is skipped: " + function.skip_reason;
-  if (call.on_finalizer &&
+  if (call.on_finalizer && api_->front_end != FrontEnd::Assembly &&
       (function.releases == kNone || api_->handles[function.releases].is_thread_bound)) {
     return "it cannot run on the finalizer thread";
   }

@@ -100,9 +100,10 @@ class Parser {
   std::string_view qualified_word() {
     const std::string_view first = word();
     for (const std::string_view separator : {"::", "."}) {
-      if (!rest_.starts_with(separator)) continue;
-      rest_.remove_prefix(separator.size());
-      word();
+      while (rest_.starts_with(separator)) {
+        rest_.remove_prefix(separator.size());
+        word();
+      }
     }
     return {first.begin(), rest_.begin()};
   }

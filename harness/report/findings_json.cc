@@ -106,10 +106,17 @@ Json observation_json(const Observation& observation) {
                {"stacks", stacks}});
   if (observation.leaked_handles > 0)
     json.update({{"bytes", observation.leaked_bytes}, {"count", observation.leaked_handles}});
+  if (observation.is_uncalled || !observation.reached_by.empty())
+    json.update({{"reached_by", observation.reached_by}, {"uncalled", observation.is_uncalled}});
+  if (!observation.host_signature.empty())
+    json.update({{"host_signature", observation.host_signature},
+                 {"native_signature", observation.native_signature}});
   if (!observation.test.empty()) json["test_name"] = observation.test;
   if (observation.status == Status::Question)
     json.update({{"guess", observation.guess}, {"rule", observation.settling_rule}});
   for (const Attachment& attachment : kAttachments) {
+    // The languages of hosts share their fields.
+    if (!json.value(attachment.field, "").empty()) continue;
     json[attachment.field] =
         attachment.is_saved_for(observation) ? attachment.path_for(observation) : "";
   }
@@ -173,6 +180,10 @@ Observation read_observation(const Json& json, Status status) {
   if (!is_id(observation.id)) throw InputError("'{}' is not the id of a finding", observation.id);
   for (const Json& stack : json.value("stacks", Json::array()))
     observation.stacks.push_back(read_stack(stack));
+  observation.reached_by = json.value("reached_by", Names());
+  observation.is_uncalled = json.value("uncalled", false);
+  observation.host_signature = json.value("host_signature", "");
+  observation.native_signature = json.value("native_signature", "");
   return observation;
 }
 

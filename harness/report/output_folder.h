@@ -34,11 +34,14 @@ constexpr Attachment kTestFile{"test", "tests", "_test.cc", &Observation::test_c
 constexpr Attachment kHostReproducerFile{"host_reproducer", "reproducers", ".py",
                                          &Observation::host_reproducer};
 constexpr Attachment kHostTestFile{"host_test", "tests", "_test.py", &Observation::host_test};
+constexpr Attachment kCSharpFile{"host_reproducer", "reproducers", ".cs",
+                                 &Observation::csharp_program};
+constexpr Attachment kCSharpTestFile{"host_test", "tests", "_test.cs", &Observation::csharp_test};
 constexpr Attachment kLogFile{"report", kFindingsFolder, ".log", &Observation::report};
 constexpr Attachment kHistoryFile{"history", kFindingsFolder, ".history", &Observation::history};
 constexpr std::array kAttachments = {kProgramFile,        kReproducerFile, kTestFile,
-                                     kHostReproducerFile, kHostTestFile,   kLogFile,
-                                     kHistoryFile};
+                                     kHostReproducerFile, kHostTestFile,   kCSharpFile,
+                                     kCSharpTestFile,     kLogFile,        kHistoryFile};
 
 // None if there is no such folder.
 std::vector<fs::path> programs_in(const fs::path& folder);

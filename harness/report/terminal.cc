@@ -153,15 +153,20 @@ std::string format_finding(const Finding& finding, const fs::path& out) {
       fmt::format("{} in {}  [{}, {}, {}]\n  {}\n", lead.kind, lead.function, name_of(lead.blame),
                   name_of(lead.severity()), lead.id, lead.summary);
   text += format_field("at", format_line(lead.file, lead.line)) + format_field("", lead.source) +
-          format_field("test", lead.test) + format_field("fix", lead.advice());
+          format_field("host", lead.host_signature) +
+          format_field("header", lead.native_signature) + format_field("test", lead.test) +
+          format_field("fix", lead.advice());
   for (const Stack& stack : lead.stacks)
     text += stack.thread.empty() ? format_stack(stack) : format_host_stack(stack);
   text += format_field("also via", format_names(finding.other_functions(), 3));
+  text += format_field("reached by",
+                       lead.is_uncalled ? "nothing in the host" : format_names(lead.reached_by, 4));
   text += format_field("seen", format_rarity(lead));
   if (lead.device != Device::Cpu)
     text += format_field("needs", fmt::format("--device {}", name_of(lead.device)));
   for (const auto& [name, attachment] : {std::pair("in C++", kReproducerFile),
                                          {"in Python", kHostReproducerFile},
+                                         {"in C#", kCSharpFile},
                                          {"report", kLogFile},
                                          {"before it", kHistoryFile},
                                          {"program", kProgramFile}}) {

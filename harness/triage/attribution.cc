@@ -36,8 +36,8 @@ int lifetime_culprit(const Api& api, const Program& program, const Fault& fault)
   const bool is_of_lifetime =
       fault.kind == kinds::kUseAfterFree || fault.kind == kinds::kDoubleFree ||
       fault.kind == kinds::kInvalidAccess || fault.kind == kinds::kNullDereference;
-  // A host that calls by schema releases nothing by hand.
-  if (api.front_end == FrontEnd::Schemas) return kNone;
+  // Any other host releases nothing by hand.
+  if (api.front_end != FrontEnd::Headers) return kNone;
   if (!is_of_lifetime || fault.breaks_contract || fault.out_of_memory || fault.is_in_background ||
       fails_an_allocation(program) || std::ranges::any_of(calls, &Call::misuse)) {
     return kNone;

@@ -15,6 +15,8 @@ size_t attempts_for(const Evidence& evidence, const Api& api) {
   const Fault& fault = evidence.fault;
   // A program of operators is small to begin with.
   if (api.front_end == FrontEnd::Schemas && evidence.is_fatal) return 5;
+  // There are hundreds, and each fork of .NET has much to copy.
+  if (api.front_end == FrontEnd::Assembly) return evidence.is_fatal ? 8 : 30;
   if (is_gpu(api.device) && (evidence.is_fatal || fault.kind == kinds::kDeviceFault)) return 6;
   if (fault.is_in_background) return 12;
   return evidence.is_fatal ? 40 : 200;
@@ -109,7 +111,7 @@ std::optional<Evidence> Confirmation::confirm_by_history(const Evidence& sightin
   // Operators seldom keep a state. What earlier programs have left in the heap is not worth
   // seconds.
   constexpr size_t kMostBytesOfOperators = size_t{16} << 10;
-  if (api_.front_end == FrontEnd::Schemas && history.size() > kMostBytesOfOperators)
+  if (api_.front_end != FrontEnd::Headers && history.size() > kMostBytesOfOperators)
     history.remove_prefix(history.rfind(kVersionLine, history.size() - kMostBytesOfOperators));
   const std::optional<Program> program = shortest_history(
       api_, runner_, parse_history(api_, history), request_for(sighting.fault), is_wanted);

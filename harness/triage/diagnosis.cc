@@ -40,7 +40,7 @@ class Diagnoser {
   Observation observation() const {
     Observation result{
         .kind = fault_.kind,
-        .function = function_.name,
+        .function = function_.public_name(),
         .blame = is_runtime_at_fault() ? Blame::Runtime : Blame::Binding,
         .summary = (fault_.out_of_memory ? "when memory runs out, " : "") + fault_.summary,
         .file = function_.file,
@@ -56,7 +56,8 @@ class Diagnoser {
         .memory = fault_.memory,
         .is_in_result = !fault_.stacks.empty() &&
                         std::ranges::any_of(fault_.stacks.front().frames, is_reading_results),
-        .is_in_background = fault_.is_in_background};
+        .is_in_background = fault_.is_in_background,
+        .is_at_end = fault_.call == kNone};
     result.is_benign = is_gap_in_stand_in(result) || calls_missing_host() ||
                        (is_leak(fault_.kind) && result.blame == Blame::Runtime && may_be_cycle());
     if (const std::optional<Frame> frame = frame_to_show()) {
@@ -83,6 +84,7 @@ class Diagnoser {
  private:
   bool is_escape() const { return fault_.kind == kinds::kExceptionEscape; }
 
+  bool is_managed() const { return api_.front_end == FrontEnd::Assembly; }
   bool is_operator() const { return api_.front_end == FrontEnd::Schemas; }
 
   int releaser_of_results() const {
@@ -106,6 +108,9 @@ class Diagnoser {
 
   // The loader ends a process that calls a function which only the real host defines.
   bool calls_missing_host() const {
+    // Nor can a finalizer do without a library that is not installed.
+    if (is_managed() && fault_.kind == kinds::kAbort)
+      return fault_.report.find("System.DllNotFoundException") != std::string::npos;
     return api_.has_imports && fault_.kind == kinds::kExit &&
            fault_.report.find("symbol lookup error") != std::string::npos;
   }
@@ -128,6 +133,9 @@ class Diagnoser {
 
   bool is_runtime_at_fault() const {
     if (function_.builtin != Builtin::None) return true;
+    // A wrapper answers for what it lets through, and has no frame of its own here.
+    if (is_managed() && (stacks_.empty() || !places_.passes_through_kernel(stacks_.front())))
+      return false;
     if (fault_.breaks_contract || api_.kernel_prefixes.empty()) return false;
     if (is_leak(fault_.kind)) return stacks_.empty() || !places_.starts_in_binding(stacks_.front());
     // A runtime checks each launch, and throws from its kernel.
@@ -219,9 +227,9 @@ class Diagnoser {
     std::string_view kind = fault_.kind;
     if (is_memory_error(kind)) kind = "memory error";
     if (is_leak(kind)) kind = kinds::kLeak;
-    if (is_excess(fault_.kind)) return fmt::format("{} {}", kinds::kHang, function_.name);
+    if (is_excess(fault_.kind)) return fmt::format("{} {}", kinds::kHang, function_.public_name());
     if (std::string shared = shared_cause(observation); !shared.empty()) return shared;
-    return fmt::format("{} {} {}", blame, kind, function_.name);
+    return fmt::format("{} {} {}", blame, kind, function_.public_name());
   }
 
   // Each of these is one decision, often in a macro or a helper, whichever function shows it.
@@ -246,6 +254,7 @@ class Diagnoser {
         is_memory_error(fault_.kind) ? "memory error" : std::string_view(fault_.kind);
     if (is_leak(kind)) kind = kinds::kLeak;
     if (is_excess(kind)) kind = kinds::kHang;
+    if (is_managed()) return cause_in_wrapper(kind, observation);
     if (fault_.kind == kinds::kStackOverflow)
       return fmt::format("{} in {} by {}", fault_.kind, function_.name, observation.place);
     // An object that a function hands over wrongly is sooner or later freed too early.
@@ -266,7 +275,21 @@ class Diagnoser {
     return fmt::format("{} in {} at {}", kind, function_.name, is_of_line ? observation.line : 0);
   }
 
+  // Several methods may lead to one line of the library.
+  std::string cause_in_wrapper(std::string_view kind, const Observation& observation) const {
+    if (kind == kinds::kReleaseDuringCall || kind == kinds::kWrongHandleType || kind == kinds::kDoubleRelease || is_escape())
+      return fmt::format("{} of {}", kind, fault_.detail);
+    // An object that holds itself may be of any type.
+    if (kind == kinds::kStackOverflow && observation.is_at_end) return std::string(kind);
+    return observation.place.empty() ? fmt::format("{} in {}", kind, function_.public_name())
+                                     : fmt::format("{} at {}", kind, observation.place);
+  }
+
   std::string fix() const {
+    if (fault_.kind == kinds::kReleaseDuringCall)
+      return "Call GC.KeepAlive on the owner after the native call, or pass a SafeHandle.";
+    if (is_managed() && fault_.kind == kinds::kNullDereference)
+      return "Check each argument, and that the import matches the header; see 'bindsan check'.";
     if (!is_escape()) return "";
     if (fault_.handlers.empty()) {
       return "This function has no exception handler around that line. Put the whole body inside "

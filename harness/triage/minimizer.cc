@@ -25,7 +25,7 @@ List<Value> simpler_than(const Type& type, const Value& value) {
   constexpr int64_t kSmall = 4;
   List<Value> candidates;
   if (value.is_null()) return candidates;
-  if (type.nullable) candidates.emplace_back();
+  if (type.nullable && !type.is_seldom_null) candidates.emplace_back();
   if (value.tag == Tag::Variable) {
     for (int earlier = 0; earlier < value.variable(); ++earlier)
       candidates.push_back(Value::of_variable(earlier));

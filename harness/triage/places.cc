@@ -36,7 +36,8 @@ bool is_in_plugin(const Frame& frame) {
 
 bool is_system_module(const Frame& frame) {
   constexpr auto kModules = std::to_array<std::string_view>(
-      {"bindsan-", "libc.so", "libm.so", "libstdc++", "libgcc_s", "libffi", "ld-linux"});
+      {"bindsan-", "libc.so", "libm.so", "libstdc++", "libgcc_s", "libffi", "ld-linux",
+       "libcoreclr", "libclrjit", "libSystem.Native"});
   const std::string_view module = file_name(frame.module);
   return module.empty() || is_in_plugin(frame) ||
          std::ranges::any_of(kModules,

@@ -5,6 +5,7 @@
 
 #include "harness/program/scope.h"
 #include "harness/program/text.h"
+#include "harness/reproducer/csharp_program.h"
 #include "harness/reproducer/python_program.h"
 #include "harness/reproducer/reproducer.h"
 #include "harness/triage/attribution.h"
@@ -25,8 +26,9 @@ bool depends_on_heap_stacks(const Fault& fault) {
 }
 
 std::set<std::string> functions_of(const Api& api, const Evidence& evidence) {
-  std::set<std::string> names = {api.functions[evidence.fault.function].name};
-  for (const Call& call : evidence.program.calls) names.insert(api.functions[call.function].name);
+  std::set<std::string> names = {api.functions[evidence.fault.function].public_name()};
+  for (const Call& call : evidence.program.calls)
+    names.insert(api.functions[call.function].public_name());
   return names;
 }
 
@@ -61,6 +63,10 @@ Observation Triage::with_program(Observation observation, const Program& program
 
 void Triage::add_reproducers(Observation& observation, const Program& program) {
   if (api_.front_end == FrontEnd::Schemas) return;
+  if (api_.front_end == FrontEnd::Assembly) {
+    if (files_.empty()) files_ = runner_.sample_files();
+    return add_csharp_program(api_, program, files_, observation);
+  }
   if (observation.kind != kinds::kChangedResult)
     observation.test_case = write_test_case(observation);
   if (is_difference(observation.kind)) return;
@@ -135,6 +141,7 @@ void Triage::store_unconfirmed(const Evidence& sighting, const std::string& sign
   observation.history = latest_of(history);
   if (!observation.is_in_background) confirmation_.count_reproductions(sighting, observation);
   judge(traced, observation);
+  if (api_.front_end == FrontEnd::Assembly) add_reproducers(observation, sighting.program);
   store(sign, std::move(observation));
 }
 
@@ -186,8 +193,9 @@ void Triage::investigate(const Evidence& sighting, const std::function<std::stri
   }
   if (base_ != nullptr && !is_suspicion && base_->shows(sighting, met))
     return store_as_met(sighting, sign, Status::Old);
-  // One macro can make thousands of these.
-  if (met.out_of_memory && !is_suspicion && store_.knows_cause(met) && base_ == nullptr)
+  // One macro can make thousands of these, and so can one habit of a wrapper.
+  if ((met.out_of_memory || met.kind == kinds::kReleaseDuringCall) && !is_suspicion &&
+      store_.knows_cause(met) && base_ == nullptr)
     return store_as_met(sighting, sign, Status::New);
 
   const std::string earlier = is_suspicion ? "" : history();

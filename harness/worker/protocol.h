@@ -33,7 +33,7 @@ struct Signal {
   enum class Kind : uint8_t {
     Request,
     Fork,     // For the zygote, which must not take a request to a dead child for this.
-    Started,  // `value` is the new child's process id.
+    Started,  // `value` is the id of the new child's thread that runs programs.
     Replied,
     Died,     // `value` is the child's wait status.
     Refused,  // The target cannot be loaded. The message says why.

@@ -102,6 +102,20 @@ void classify_access(std::string_view text, SanitizerReport& report) {
       is_null ? "dereferences a null pointer" : "uses an address that is not valid";
 }
 
+// The .NET runtime says why it ends the process, and then aborts.
+void classify_dotnet_abort(std::string_view last_words, Fault& fault) {
+  if (const std::string_view thrown = first_line(after(last_words, "Unhandled exception. "));
+      !thrown.empty()) {
+    fault.summary =
+        fmt::format("an exception in a callback or a finalizer ends the process: {}", thrown);
+    fault.detail = thrown.substr(0, thrown.find(':'));
+  }
+  if (last_words.find("on a garbage collected delegate") != kNowhere) {
+    fault.kind = kinds::kCollectedDelegate;
+    fault.summary = "the library calls a delegate that has been collected";
+  }
+}
+
 void classify(std::string_view last_words, std::string_view text, SanitizerReport& report) {
   const std::string_view word = after(after(text, "SUMMARY: "), "Sanitizer: ");
   const auto* const meaning =
@@ -113,6 +127,7 @@ void classify(std::string_view last_words, std::string_view text, SanitizerRepor
   if (const std::string_view pair = after(first_line(text), "dealloc-mismatch "); !pair.empty()) {
     fault.summary += fmt::format(" {}", pair.substr(0, pair.find(" on 0x")));
   }
+  if (fault.kind == kinds::kAbort) classify_dotnet_abort(last_words, fault);
   const std::string_view thrown = first_line(after(last_words, "terminate called "));
   if (fault.kind == kinds::kAbort && !thrown.empty()) {
     fault.summary += fmt::format(": std::terminate is called {}", thrown);

@@ -18,10 +18,11 @@
 #include "harness/exec/sanitizer.h"
 #include "harness/support/error.h"
 #include "harness/support/shared_memory.h"
+#include "harness/support/thread_id.h"
 #include "harness/worker/confinement.h"
 #include "harness/worker/crash_explanation.h"
+#include "harness/worker/dotnet_zygote.h"
 #include "harness/worker/screening.h"
-#include "harness/worker/zygote.h"
 
 namespace bindsan {
 namespace {
@@ -33,8 +34,6 @@ constexpr std::array kComputeSanitizer = {
     "--report-api-errors=no", "--show-backtrace=no",
     "--print-limit=1",        "--padding=256",
     "--launch-timeout=0"};
-
-size_t thread_count() { return std::ranges::distance(fs::directory_iterator("/proc/self/task")); }
 
 // Out of the way of a binding that is asked to use a descriptor with a small number.
 Descriptor own(int descriptor) { return copy_above(descriptor, kFirstOwnDescriptor); }
@@ -78,7 +77,8 @@ class Server {
     const size_t threads = thread_count();
     load(std::move(target), make_search);
     // They would be missing after a fork, and whatever waits for them would hang.
-    if (thread_count() > threads) start_afresh_under({});
+    std::optional<DotnetHost>& dotnet = executor_->host().dotnet;
+    if (thread_count() > threads + (dotnet ? dotnet->own_threads() : 0)) start_afresh_under({});
     const auto prepare = [&] {
       prctl(PR_SET_PDEATHSIG, SIGKILL);
       send_reports_to_log();
@@ -86,10 +86,11 @@ class Server {
       start_gpu();
     };
     // CUDA takes long to start, and each spare holds a context on the GPU.
-    fork_children(socket_.number(), scratch_,
-                  {.prepare = prepare,
-                   .serve = [&] { serve_requests(); },
-                   .spares = is_gpu(api_.device) ? kSpareGpuProcesses : 0});
+    const ChildWork work{.prepare = prepare,
+                         .serve = [&] { serve_requests(); },
+                         .spares = is_gpu(api_.device) ? kSpareGpuProcesses : 0};
+    if (dotnet) fork_dotnet_children(*dotnet, socket_.number(), scratch_, work);
+    fork_children(socket_.number(), scratch_, work);
   }
 
  private:
@@ -101,6 +102,7 @@ class Server {
       api_ = target.model();
       api_.may_lack_functions = arguments_.at(2) == "base";
       api_.traps_refusals = api_.front_end == FrontEnd::Headers && may_refuse(api_);
+      api_.loading.assembly.compiles_ahead = arguments_.back() == "search";
       executor_.emplace(api_, target.library, scratch_, mailbox_->position);
     });
     search_ = make_search(api_, *executor_, *mailbox_);
@@ -198,12 +200,13 @@ class Server {
       dup2(words_.number(), STDOUT_FILENO);
       std::setvbuf(stdout, nullptr, _IONBF, 0);
     }
-    send_signal(socket_.number(), {.kind = Signal::Kind::Started, .value = getpid()});
+    send_signal(socket_.number(), {.kind = Signal::Kind::Started, .value = thread_id()});
     while (receive_signal(socket_.number())) {
       const Task task = decode_task(mailbox_->message.view());
       // A library's last words, such as a failed assertion, help to explain a crash.
-      dup2((task.request.diagnoses || api_.traps_refusals ? words_ : nowhere_).number(),
-           STDERR_FILENO);
+      const bool keeps_words =
+          task.request.diagnoses || api_.traps_refusals || executor_->host().dotnet;
+      dup2((keeps_words ? words_ : nowhere_).number(), STDERR_FILENO);
       sanitizer::record_heap_stacks(task.kind != Task::Kind::Search &&
                                     task.kind != Task::Kind::Screen);
       mailbox_->message.set(encode(perform(task)));

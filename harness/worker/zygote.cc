@@ -9,6 +9,7 @@
 #include <csignal>
 #include <deque>
 #include <fstream>
+#include <sstream>
 
 #include "harness/exec/process_guard.h"
 #include "harness/support/error.h"
@@ -47,7 +48,12 @@ int wait_for(pid_t child, int socket) {
 // This process is a subreaper, so the orphans of each child become its children in their turn.
 void end_descendants(const std::deque<Child>& spared = {}) {
   for (bool has_ended_any = true; std::exchange(has_ended_any, false);) {
-    std::ifstream children("/proc/thread-self/children");
+    // Orphans go to the main thread, which need not be the one that forks.
+    std::stringstream children;
+    for (const fs::directory_entry& thread : fs::directory_iterator("/proc/self/task")) {
+      children << std::ifstream(thread.path() / "children").rdbuf();
+      children.clear();  // An empty file counts as a failure.
+    }
     for (pid_t child = 0; children >> child;) {
       if (std::ranges::count(spared, child, &Child::id) > 0) continue;
       kill(child, SIGKILL);

@@ -89,7 +89,7 @@ class Boundary {
   const Api* native_;  // Null with no header.
   void* library_;
   std::function<void()> collect_;
-  ffi_cif interface_{};
+  ffi_cif interface_{.abi = FFI_DEFAULT_ABI};
   std::deque<Hook> hooks_;
   std::unordered_map<const Function*, void*> entries_;
 

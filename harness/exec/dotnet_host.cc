@@ -245,9 +245,10 @@ class DotnetHost::State {
       return words_.push_back(host_.api.code_sets[type.codes].codes[value.integer].value);
     if (value.tag != Value::Tag::List) return words_.push_back(value.integer);
     words_.push_back(std::ssize(value.items));
-    for (size_t i = 0; i < value.items.size(); ++i)
+    for (size_t i = 0; i < value.items.size(); ++i) {
       write_value((type.kind == Kind::Struct ? type.members[i] : type.members.back()).type,
                   value.items[i]);
+    }
   }
 
   // Their count, and then each.

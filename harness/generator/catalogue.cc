@@ -17,6 +17,8 @@ std::vector<const Type*> handle_inputs(const Function& function) {
   return inputs;
 }
 
+bool is_required(const Type* input) { return !input->nullable || input->is_seldom_null; }
+
 bool is_mover(const Api& api, const Function& function) {
   int handles = 0;
   int devices = 0;
@@ -62,19 +64,33 @@ void add_as_maker_of_objects(std::vector<Catalogue::ForHandle>& handles, const A
   }
 }
 
+// For each handle type, itself and those that can be passed as it.
+std::vector<std::vector<int>> heirs_in(const Api& api) {
+  std::vector<std::vector<int>> heirs(api.handles.size());
+  for (int handle = 0; handle < std::ssize(api.handles); ++handle) {
+    heirs[handle].push_back(handle);
+    for (const int base : api.handles[handle].bases) {
+      // What takes any object at all is no use of one in particular.
+      if (!api.handles[base].bases.empty()) heirs[base].push_back(handle);
+    }
+  }
+  return heirs;
+}
+
+void add_maker_of(std::vector<Catalogue::ForHandle>& handles, int handle, const Api& api, int index,
+                  bool needs_handle) {
+  add_maker(handles[handle], api, index, needs_handle);
+  for (const int base : api.handles[handle].bases)
+    add_maker(handles[base], api, index, needs_handle);
+}
+
 }  // namespace
 
 Catalogue::Catalogue(const Api& api)
     : handles(api.handles.size()),
       runs_object(api.functions.size()),
       is_essential(api.functions.size()) {
-  std::vector<std::vector<int>> heirs(api.handles.size());
-  for (int handle = 0; handle < std::ssize(api.handles); ++handle) {
-    for (const int base : api.handles[handle].bases) {
-      // What takes any object at all is no use of one in particular.
-      if (!api.handles[base].bases.empty()) heirs[base].push_back(handle);
-    }
-  }
+  const std::vector<std::vector<int>> heirs = heirs_in(api);
   for (int index = 0; index < std::ssize(api.functions); ++index) {
     const Function& function = api.functions[index];
     is_essential[index] = function.makes != Makes::Nothing || function.releases != kNone;
@@ -87,7 +103,6 @@ Catalogue::Catalogue(const Api& api)
     if (function.is_aimed) callable.push_back(index);
     const std::vector<const Type*> inputs = handle_inputs(function);
     for (const Type* input : inputs) {
-      add_once(handles[input->handle].users, index);
       for (const int heir : heirs[input->handle]) add_once(handles[heir].users, index);
     }
     runs_object[index] = is_runner(api, function, inputs);
@@ -96,12 +111,9 @@ Catalogue::Catalogue(const Api& api)
       handles[inputs.front()->handle].setters.push_back(index);
       if (inputs.size() > 1) handles[inputs.front()->handle].feeders.push_back(index);
     }
-    const bool needs_handle = std::ranges::any_of(
-        inputs, [](const Type* input) { return !input->nullable || input->is_seldom_null; });
+    const bool needs_handle = std::ranges::any_of(inputs, is_required);
     for (const HandleResult& result : function.handle_results()) {
-      add_maker(handles[result.handle], api, index, needs_handle);
-      for (const int base : api.handles[result.handle].bases)
-        add_maker(handles[base], api, index, needs_handle);
+      add_maker_of(handles, result.handle, api, index, needs_handle);
       if (!needs_handle && !api.handles[result.handle].is_tensor) is_essential[index] = true;
     }
   }

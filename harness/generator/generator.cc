@@ -5,6 +5,24 @@
 #include <utility>
 
 namespace bindsan {
+namespace {
+
+// For a type that may be null.
+bool is_left_out(const Api& api, const Type& type, const Theme& theme, bool is_wary,
+                 Random& random) {
+  const bool is_managed = api.front_end == FrontEnd::Assembly;
+  if (type.is_seldom_null) return random.percent(theme.wildness / 10);
+  // A method of .NET may have many optional parameters, and each is a way to fail.
+  const size_t usual = is_managed ? 70 : 50;
+  if (!theme.is_exact) return random.percent(is_wary ? 97 : usual);
+  // An exact tensor needs its dtype, and nothing else that is optional.
+  if (type.kind != Kind::Pointer && !is_managed) return true;
+  const Type& held = type.kind == Kind::Pointer ? type.element() : type;
+  return held.role != Role::Gradient &&
+         (held.kind != Kind::Code || api.code_sets[held.codes].codes.front().dtype == nullptr);
+}
+
+}  // namespace
 
 Generator::Generator(const Api& api, const Experience& experience, Random& random)
     : api_(api), experience_(experience), random_(random), catalogue_(api), values_(api, random) {}
@@ -147,22 +165,10 @@ List<Value> Generator::record(Context& context, const std::vector<Param>& params
 Value Generator::value(Context& context, const Type& type, std::optional<size_t> length) {
   const Theme& theme = context.theme;
   const bool is_wanted = context.form || (context.subject != kNone && type.kind == Kind::Handle);
-  // An exact tensor needs its dtype, and nothing else that is optional.
-  const Type& held = type.kind == Kind::Pointer ? type.element() : type;
-  const bool is_dtype =
-      (type.kind == Kind::Pointer || api_.front_end == FrontEnd::Assembly) &&
-      (held.role == Role::Gradient ||
-       (held.kind == Kind::Code && api_.code_sets[held.codes].codes.front().dtype != nullptr));
   // A maker that has crashed is still needed, and is safest with nothing optional.
   const bool is_wary = context.depth > 0 && context.function != kNone &&
                        experience_.functions[context.function].crashes > 0;
-  // A method of .NET may have many optional parameters, and each is a way to fail.
-  const size_t usual_nulls = api_.front_end == FrontEnd::Assembly ? 70 : 50;
-  const auto is_left_out = [&] {
-    if (type.is_seldom_null) return random_.percent(theme.wildness / 10);
-    return theme.is_exact ? !is_dtype : random_.percent(is_wary ? 97 : usual_nulls);
-  };
-  if (type.nullable && !is_wanted && is_left_out()) return {};
+  if (type.nullable && !is_wanted && is_left_out(api_, type, theme, is_wary, random_)) return {};
 
   switch (type.kind) {
     case Kind::Handle: {

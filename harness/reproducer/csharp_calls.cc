@@ -60,9 +60,11 @@ class CSharpWriter {
 
   std::string items_text(const Type& type, const Value& value) {
     std::vector<std::string> items;
-    for (size_t i = 0; i < value.items.size(); ++i)
+    items.reserve(value.items.size());
+    for (size_t i = 0; i < value.items.size(); ++i) {
       items.push_back(
           text_of(type.members[type.kind == Kind::Struct ? i : 0].type, value.items[i]));
+    }
     return fmt::to_string(fmt::join(items, ", "));
   }
 
@@ -138,9 +140,10 @@ class CSharpWriter {
   std::string without_defaults(const Call& call) const {
     const Function& function = api_.functions[call.function];
     std::string text = function.managed.text;
-    for (size_t count = call.args.size(); count-- > 0 && function.params[count].null_is_default &&
-                                          call.args[count].is_null() &&
-                                          !has_rival(function, count);) {
+    for (size_t count = call.args.size(); count-- > 0;) {
+      if (!function.params[count].null_is_default || !call.args[count].is_null() ||
+          has_rival(function, count))
+        break;
       const std::string hole = fmt::format("{{{}}})", count);
       const size_t at = text.find(hole);
       if (at == std::string::npos) break;

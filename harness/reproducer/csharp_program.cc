@@ -128,9 +128,10 @@ std::vector<std::string> check_for(const Observation& finding) {
     return {"var thread = new Thread(Attempt) { IsBackground = true };", "thread.Start();",
             R"(if (!thread.Join(10000)) failure = "The call does not return.";)"};
   }
-  if (kind == kinds::kUncheckedError)
+  if (kind == kinds::kUncheckedError) {
     return {"Attempt();",
             R"(if (refusal == null) failure = "The call has failed, and not thrown.";)"};
+  }
   if (kind == kinds::kReleaseDuringCall || kind == kinds::kCollectedDelegate) {
     return {
         std::string(kPerturb),

@@ -277,7 +277,8 @@ class Diagnoser {
 
   // Several methods may lead to one line of the library.
   std::string cause_in_wrapper(std::string_view kind, const Observation& observation) const {
-    if (kind == kinds::kReleaseDuringCall || kind == kinds::kWrongHandleType || kind == kinds::kDoubleRelease || is_escape())
+    if (kind == kinds::kReleaseDuringCall || kind == kinds::kWrongHandleType ||
+        kind == kinds::kDoubleRelease || is_escape())
       return fmt::format("{} of {}", kind, fault_.detail);
     // An object that holds itself may be of any type.
     if (kind == kinds::kStackOverflow && observation.is_at_end) return std::string(kind);

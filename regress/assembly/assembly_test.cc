@@ -24,7 +24,7 @@ class SpecimenWrapper : public Assemblies {
   }
 
   static Arguments through(const fs::path& assembly) {
-    return {"--profile",  BINDSAN_ROOT "/regress/specimen/specimen.toml",
+    return {"--profile",  fs::path(BINDSAN_ROOT) / "regress/specimen/specimen.toml",
             "--lib",      kLibrary,
             "--assembly", assembly};
   }

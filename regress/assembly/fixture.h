@@ -16,7 +16,7 @@ class Assemblies : public CommandLine {
     const CommandResult setup = run_command(
         {"/usr/bin/env", "sh", "-c",
          R"(mkdir -p "$1" && flock "$1/lock" "$0/ci/setup" "$0/regress/hosts/dotnet/environment.yml" "$1/sdk")",
-         BINDSAN_ROOT, BINDSAN_HOSTS "/dotnet"});
+         BINDSAN_ROOT, fs::path(BINDSAN_HOSTS) / "dotnet"});
     ASSERT_EQ(setup.exit_code, 0) << setup.errors;
     setenv("PATH",
            (BINDSAN_HOSTS "/dotnet/sdk/lib/dotnet:" + std::string(std::getenv("PATH"))).c_str(), 1);

@@ -23,12 +23,20 @@ BINDSAN_PACKED(ProfileSource, r.name, r.text)
 BINDSAN_PACKED(Assembly, r.path, r.runner, r.framework, r.libraries, r.fast_imports)
 BINDSAN_PACKED(Loading, r.preloads, r.plugin_folder, r.is_runtime_itself, r.assembly)
 
+static Api model_of_library(const Target& target) {
+  const Profile rules = parse_profile(target.profile);
+  return target.schemas.empty()
+             ? build_api(target.declarations, rules, target.selection)
+             : build_schema_api(target.schemas, rules, target.selection, target.device);
+}
+
 static Api model_of_assembly(const Target& target) {
   Api api =
       build_assembly_api(target.members, parse_profile(target.assembly_profile), target.selection);
-  if (!target.declarations.empty())
+  if (!target.declarations.empty()) {
     api.native =
         std::make_shared<Api>(build_api(target.declarations, parse_profile(target.profile)));
+  }
   return api;
 }
 
@@ -41,10 +49,7 @@ static void from_json(const nlohmann::json& array, GivenFile& file) {
 }
 
 Api Target::model() const {
-  const Profile rules = parse_profile(profile);
-  Api api = !members.empty()  ? model_of_assembly(*this)
-            : schemas.empty() ? build_api(declarations, rules, selection)
-                              : build_schema_api(schemas, rules, selection, device);
+  Api api = members.empty() ? model_of_library(*this) : model_of_assembly(*this);
   api.loading = loading;
   api.device = device;
   api.given_files = files;

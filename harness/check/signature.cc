@@ -143,7 +143,11 @@ class Comparer {
       if (is_shifted && params_[place].name != fields_[place].name) break;
     }
     const std::string& name = host_has_more ? params_[place].name : fields_[place].name;
-    return name.empty() ? "" : fmt::format(", with {} '{}'", host_has_more ? "no" : "also", name);
+    if (name.empty()) return "";
+    // Those before it may be other ones too, and not only have other names.
+    if (place > 0 && params_[place - 1].name != fields_[place - 1].name)
+      return fmt::format(", so they part at or before '{}'", name);
+    return fmt::format(", with {} '{}'", host_has_more ? "no" : "also", name);
   }
 
   void compare_common_params() {

@@ -56,7 +56,7 @@ class DotnetHost::State {
  public:
   explicit State(Host& host) : host_(host) {
     const Services services{
-        .find_library = [](const char* name) { return current->library_named(name); },
+        .find_library = [](const char* name) { return current->find_library(name); },
         .allocate_array = [](int64_t bytes,
                              int64_t param) { return current->allocate_array(bytes, param); },
         .is_native = is_native,
@@ -170,6 +170,12 @@ class DotnetHost::State {
 
   void* library_named(const char* name) const {
     return std::ranges::count(assembly_.libraries, name) > 0 ? library_ : nullptr;
+  }
+
+  // The wrapper may ask for the library's runtime too, and a second copy must not be loaded.
+  void* find_library(const char* name) const {
+    if (void* own = library_named(name)) return own;
+    return dlopen(fmt::format("lib{}.so", name).c_str(), RTLD_LAZY | RTLD_NOLOAD);
   }
 
   void* allocate_array(int64_t bytes, int64_t param) {
@@ -288,7 +294,9 @@ class DotnetHost::State {
     if (describes) trace->data = host_.runtime.take_description();
     boundary_.end_call(outcome == Outcome::Ok);
     if (call.on_finalizer) collect_(0);
-    return outcome;
+    // It has only seemed to work, so the search must still look for arguments that do.
+    const bool has_failed = host_.run.fault && host_.run.fault->kind == kinds::kUncheckedError;
+    return has_failed ? Outcome::Error : outcome;
   }
 
   static inline State* current = nullptr;

@@ -4,6 +4,8 @@
 #include <limits>
 #include <numeric>
 
+#include "harness/support/text.h"
+
 namespace bindsan {
 namespace {
 
@@ -37,6 +39,11 @@ Theme ValueMaker::theme(const Function& function, bool has_worked) {
               .variety = has_worked || random_.percent(50) ? 5U : 35U,
               .conversion = random_.percent(has_worked ? 3 : 20) ? random_.next() : 0,
               .wildness = random_.pick<size_t>({0, 0, 0, 5, 15})};
+  // A method such as ReadFloat16 works on nothing else.
+  const std::string method = lower_case(function.managed.family);
+  for (const char* name : {"int16", "int32", "float16", "bfloat16"}) {
+    if (method.ends_with(name) && random_.percent(75)) theme.dtype = find_dtype(name);
+  }
   size_t rank = random_.pick({0, 1, 1, 1, 2, 2, 2, 2, 2, 3, 3, 4, 4, 5});
   if (function.spatial_rank > 0 && random_.percent(85)) {
     rank = function.spatial_rank + (random_.percent(80) ? 2 : 1);

@@ -25,7 +25,7 @@ class Packages : public Assemblies {
 TEST_F(Packages, TorchSharpLetsAShortArrayAndANegativeIndexThrough) {
   fuzz(through("TorchSharp.dll", "libLibTorchSharp.so") +
            Arguments{"--jobs", "1", "--only", "fft.fft2", "--only", "Tensor.ReadCpuFloat16"},
-       "1000");
+       "2000");
   EXPECT_THAT(findings(), testing::IsSupersetOf({"buffer-overflow fft.fft2",
                                                  "invalid-access Tensor.ReadCpuFloat16"}));
   const std::vector<fs::path> files(fs::directory_iterator{published}, {});

@@ -1,11 +1,22 @@
 option(BINDSAN_SELF_CHECK "Build bindsan's own libraries with sanitizers" OFF)
 
+option(BINDSAN_BATCHES "Compile bindsan's own files several at a time" ON)
+
+# Most of a file's time goes on the same headers and templates, so a batch of files takes a third
+# as long to compile and to lint. The files of one target must not repeat a private name.
+function(bindsan_batch target)
+  if(BINDSAN_BATCHES AND NOT BINDSAN_CUDA_LIBTORCH)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 10)
+  endif()
+endfunction()
+
 # bindsan_library(<name> SOURCES <file>... [USES <library>...]) makes bindsan_<name>.
 function(bindsan_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
   add_library(bindsan_${name} STATIC ${arg_SOURCES})
   target_include_directories(bindsan_${name} PUBLIC "${PROJECT_SOURCE_DIR}")
   target_link_libraries(bindsan_${name} PUBLIC ${arg_USES})
+  bindsan_batch(bindsan_${name})
 endfunction()
 
 # With BINDSAN_SELF_CHECK, instruments the library and all that use it.
@@ -42,6 +53,7 @@ function(bindsan_test name)
   # Optimising GoogleTest's macros takes longer than the tests do.
   target_compile_options(${name} PRIVATE -O0)
   target_link_libraries(${name} PRIVATE ${arg_USES} GTest::gmock_main)
+  bindsan_batch(${name})
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
 endfunction()
 

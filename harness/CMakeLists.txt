@@ -89,6 +89,7 @@ bindsan_library(server
   SOURCES worker/crash_explanation.cc worker/dotnet_zygote.cc worker/inspection.cc
           worker/screening.cc worker/server.cc worker/zygote.cc
   USES bindsan_exec bindsan_worker)
+set_property(TARGET bindsan_server PROPERTY UNITY_BUILD OFF) # As for bindsan_exec.
 
 bindsan_library(reproducer
   SOURCES reproducer/argument_text.cc reproducer/call_text.cc reproducer/callback_text.cc
@@ -135,6 +136,7 @@ set_property(SOURCE cli/main.cc report/sarif.cc PROPERTY COMPILE_DEFINITIONS
 set_property(SOURCE cli/arguments.cc cli/main.cc PROPERTY COMPILE_OPTIONS -O0)
 target_link_libraries(bindsan PRIVATE bindsan_campaign bindsan_check bindsan_scan bindsan_trend
                       bindsan_watch CLI11::CLI11)
+bindsan_batch(bindsan)
 add_dependencies(bindsan bindsan-worker)
 add_executable(bindsan::bindsan ALIAS bindsan)
 

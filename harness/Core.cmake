@@ -38,6 +38,8 @@ bindsan_library(exec
           exec/boundary.cc exec/dotnet_host.cc exec/dotnet_runtime.cc
           exec/aftermath.cc exec/operators.cc
   USES bindsan_finding bindsan_program "${LIBFFI}" ${CMAKE_DL_LIBS})
+# A program that uses one of its files must not get those that replace operator new and exit.
+set_property(TARGET bindsan_exec PROPERTY UNITY_BUILD OFF)
 
 add_library(bindsan-libtorch MODULE runtime/libtorch_plugin.cc runtime/libtorch_stand_in.cc)
 target_include_directories(bindsan-libtorch PRIVATE "${PROJECT_SOURCE_DIR}")

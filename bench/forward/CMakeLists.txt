@@ -17,6 +17,7 @@ endif()
 add_executable(bindsan-bench cases.cc expectation.cc main.cc table.cc timing.cc)
 target_link_libraries(bindsan-bench PRIVATE bindsan_exec bindsan_forward benchmark::benchmark CLI11::CLI11)
 # It only sets up, and optimising TorchScript's headers would double the time of the build.
-set_property(SOURCE cases.cc expectation.cc main.cc PROPERTY COMPILE_OPTIONS -O0)
+target_compile_options(bindsan-bench PRIVATE -O0)
+bindsan_batch(bindsan-bench)
 
 bindsan_test(forward-tests SOURCES forward_test.cc USES bindsan_forward)

@@ -14,4 +14,5 @@ add_executable(bindsan-fuzz-bench search.cc subjects.cc throughput.cc)
 target_compile_definitions(bindsan-fuzz-bench PRIVATE BINDSAN_BENCH_SOURCES="${CMAKE_CURRENT_SOURCE_DIR}"
                            BINDSAN_HANDWRITTEN="${PROJECT_BINARY_DIR}/libexec/handwritten")
 target_link_libraries(bindsan-fuzz-bench PRIVATE bindsan_campaign bindsan_variants benchmark::benchmark_main)
+bindsan_batch(bindsan-fuzz-bench)
 add_dependencies(bindsan-fuzz-bench handwritten-common_ops handwritten-specimen)

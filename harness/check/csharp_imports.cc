@@ -112,9 +112,9 @@ void take_members(std::vector<SyntaxNode>& nodes, const std::string& owner,
   }
 }
 
-class Reader {
+class CSharpReader {
  public:
-  Reader(const std::vector<fs::path>& files, const std::vector<SyntaxNode>& nodes)
+  CSharpReader(const std::vector<fs::path>& files, const std::vector<SyntaxNode>& nodes)
       : assemblies_(files), constants_(nodes) {
     for (const SyntaxNode& node : nodes) define(node);
     for (const SyntaxNode& node : nodes) {
@@ -237,7 +237,7 @@ std::vector<HostImport> read_csharp_imports(const std::vector<fs::path>& files) 
   std::vector<SyntaxNode> matches = match_syntax("csharp.yml", files);
   std::vector<SyntaxNode> members;
   take_members(matches, "", members);
-  Reader reader(files, members);
+  CSharpReader reader(files, members);
   std::vector<HostImport> imports;
   const auto add_unread = [&](const SyntaxNode& node) {
     if (is_import_attribute(node)) imports.push_back({.file = node.file, .line = node.line});

@@ -96,7 +96,7 @@ std::optional<std::string_view> closed_by(std::string_view statement) {
   return keywords.contains(keyword) && !cursor.skip("=") ? std::optional(keyword) : std::nullopt;
 }
 
-class Reader {
+class FortranReader {
  public:
   void read(const fs::path& file) {
     open_ = {&units_.emplace_back(Unit{.keyword = "file", .file = file})};
@@ -212,7 +212,7 @@ class Reader {
 }  // namespace
 
 std::vector<HostImport> read_fortran_imports(const std::vector<fs::path>& files) {
-  Reader reader;
+  FortranReader reader;
   for (const fs::path& file : files) reader.read(file);
   return reader.imports();
 }

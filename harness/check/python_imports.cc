@@ -23,9 +23,9 @@ struct Uses {
   const SyntaxNode* call = nullptr;
 };
 
-class Reader {
+class PythonReader {
  public:
-  explicit Reader(const std::vector<SyntaxNode>& nodes) : names_(nodes) {
+  explicit PythonReader(const std::vector<SyntaxNode>& nodes) : names_(nodes) {
     for (const PythonNames::Binding& assignment : names_.member_assignments()) read(assignment);
     for (const SyntaxNode* call : names_.calls()) read_call(*call);
     for (const auto& [function, uses] : uses_) add_imports(function.first, function.second, uses);
@@ -153,12 +153,12 @@ std::vector<HostImport> read_python_imports(const std::vector<fs::path>& files) 
   std::vector<std::string> words = {"ctypes", "argtypes", "restype"};
   const std::vector<fs::path> declaring = mentioning(files, words);
   const std::vector<SyntaxNode> nodes = match_syntax("python.yml", declaring);
-  Reader reader(nodes);
+  PythonReader reader(nodes);
   std::ranges::move(reader.library_names(nodes), std::back_inserter(words));
   const std::vector<fs::path> calling = mentioning(files, words);
   if (calling == declaring) return reader.take();
   const std::vector<SyntaxNode> all_nodes = match_syntax("python.yml", calling);
-  return Reader(all_nodes).take();
+  return PythonReader(all_nodes).take();
 }
 
 }  // namespace bindsan

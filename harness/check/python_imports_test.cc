@@ -48,7 +48,7 @@ version = C.CFUNCTYPE(C.c_char_p)(("nn_version", lib))
   EXPECT_EQ(result.imports, 7);
 }
 
-constexpr std::string_view kWrong = R"(from ctypes import *
+constexpr std::string_view kWrongCtypes = R"(from ctypes import *
 lib = cdll.LoadLibrary("libnn.so")
 lib.nn_make.argtypes = [c_int, c_int, POINTER(c_double)]
 lib.nn_free.argtypes = []
@@ -62,7 +62,7 @@ rank = CFUNCTYPE(c_double, c_void_p)(("nn_rank", lib))
 )";
 
 TEST_F(Python, FindsEachMismatch) {
-  const CheckResult result = check_host("nn.py", kWrong);
+  const CheckResult result = check_host("nn.py", kWrongCtypes);
   ASSERT_THAT(labels(result),
               ElementsAre("width-mismatch nn_make", "return-type-mismatch nn_make",
                           "arity-mismatch nn_free", "return-type-mismatch nn_empty",
@@ -76,7 +76,7 @@ TEST_F(Python, FindsEachMismatch) {
   EXPECT_THAT(result.findings[5].summary, HasSubstr("in the callback 'visitor', 'index' is c_int"));
   EXPECT_THAT(result.findings[6].summary, HasSubstr("harmless"));
   EXPECT_EQ(result.findings[8].line, 10);
-  expect_same_from_windows("nn.py", kWrong);
+  expect_same_from_windows("nn.py", kWrongCtypes);
 }
 
 TEST_F(Python, FollowsALibraryAndItsTypesIntoOtherModules) {

@@ -83,9 +83,9 @@ bool is_unsized(std::string_view type) {
   return type.starts_with("dyn ") || type.starts_with("(dyn ") || type == "str";
 }
 
-class Reader {
+class RustReader {
  public:
-  explicit Reader(const std::vector<SyntaxNode>& nodes) {
+  explicit RustReader(const std::vector<SyntaxNode>& nodes) {
     for_each_item(nodes, false, [&](const SyntaxNode& node, const Attributes& attributes, bool) {
       if (node.rule == "alias") aliases_.emplace(node.name, node.type);
       if (node.rule == "other-type") {
@@ -178,7 +178,7 @@ class Reader {
 
 std::vector<HostImport> read_rust_imports(const std::vector<fs::path>& files) {
   const std::vector<SyntaxNode> nodes = match_syntax("rust.yml", files);
-  const Reader reader(nodes);
+  const RustReader reader(nodes);
   std::vector<HostImport> imports;
   for_each_item(nodes, false, [&](const SyntaxNode& block, const Attributes& outer, bool gated) {
     if (block.rule == "unreadable") imports.push_back({.file = block.file, .line = block.line});

@@ -10,7 +10,7 @@ using Spot = CallEditor::Spot;
 using Tensor = CallEditor::Tensor;
 
 constexpr size_t kMostElements = 16;
-constexpr size_t kHighestRank = 6;
+constexpr size_t kHighestAddedRank = 6;
 
 class Breaker {
  public:
@@ -107,7 +107,7 @@ class Breaker {
     if (choice < 20) return tensor.set_shape(Shape(random_.pick<size_t>({1, rank}), 0));
     if (choice < 30) return tensor.set_shape(Shape(rank, 1));
     const auto wanted = random_.pick<size_t>(
-        {0, 1, std::max<size_t>(rank, 1) - 1, std::min(rank + 1, kHighestRank)});
+        {0, 1, std::max<size_t>(rank, 1) - 1, std::min(rank + 1, kHighestAddedRank)});
     const bool changes_all = random_.percent(30);
     for (const Tensor& other : tensors_) {
       if (changes_all && other.extents().size() == rank) change_rank(other, wanted, random_);

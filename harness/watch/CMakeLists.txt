@@ -14,6 +14,7 @@ add_library(bindsan-watch MODULE
   ../api/call_plan.cc ../api/dtype.cc ../api/expression.cc)
 set_source_files_properties(preload/program_start.S preload/trampoline.S PROPERTIES LANGUAGE C
                             COMPILE_OPTIONS -xassembler-with-cpp)
+bindsan_batch(bindsan-watch)
 target_compile_options(bindsan-watch PRIVATE -ffunction-sections -fdata-sections)
 target_link_libraries(bindsan-watch PRIVATE bindsan_watch_protocol fmt::fmt-header-only)
 target_link_options(bindsan-watch PRIVATE -static-libstdc++ LINKER:--gc-sections,-z,defs,-z,now

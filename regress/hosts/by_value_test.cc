@@ -10,13 +10,13 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 constexpr const char* kParcel = BINDSAN_HOSTS "/libparcel.so";
-constexpr const char* kHost = BINDSAN_HOSTS "/parcel-host";
-constexpr const char* kProfile = BINDSAN_HOST_SOURCES "/parcel.toml";
+constexpr const char* kParcelHost = BINDSAN_HOSTS "/parcel-host";
+constexpr const char* kParcelProfile = BINDSAN_HOST_SOURCES "/parcel.toml";
 
-Arguments parcel() { return {"--profile", kProfile, "--lib", kParcel}; }
+Arguments parcel() { return {"--profile", kParcelProfile, "--lib", kParcel}; }
 
 TEST(StructsByValue, ReachTheBindingUnchangedUnderWatch) {
-  const WatchedRun run(parcel() + Arguments{"--leaks", "--record"}, {kHost});
+  const WatchedRun run(parcel() + Arguments{"--leaks", "--record"}, {kParcelHost});
   EXPECT_EQ(run.output, "1239 129 1234 1 12 129 129 129 1234 19 1239 129 19 19 9 129 ");
   EXPECT_EQ(run.exit_code, 0) << run.errors;
 }
@@ -25,13 +25,13 @@ TEST(StructsByValue, KeepTheirWideVectorsUnderWatch) {
   if (!__builtin_cpu_supports("avx")) GTEST_SKIP() << "this processor has no AVX";
   // With AVX-512, the C library's string functions would use registers that hold no argument.
   const WatchedRun run(parcel(),
-                       {"env", "GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX512VL", kHost, "wide"});
+                       {"env", "GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX512VL", kParcelHost, "wide"});
   EXPECT_EQ(run.output, "149 149 ");
   EXPECT_EQ(run.exit_code, 0) << run.errors;
 }
 
 TEST(StructsByValue, ArePassedByTheExecutorIfTheirFieldsTellHow) {
-  const ProgramResult result = Binding({.library = kParcel, .profile = kProfile}).run(R"(
+  const ProgramResult result = Binding({.library = kParcel, .profile = kParcelProfile}).run(R"(
       d = pc_depot_new()
       pc_small({a: 1, b: 2, c: 3}, d)
       pc_mixed({a: 1, b: 2}, d)
@@ -46,7 +46,7 @@ TEST(StructsByValue, ArePassedByTheExecutorIfTheirFieldsTellHow) {
 }
 
 TEST(StructsByValue, AreOtherwiseSkippedWithTheReason) {
-  const Api api = scan_target({.library = kParcel, .profile = kProfile}).model();
+  const Api api = scan_target({.library = kParcel, .profile = kParcelProfile}).model();
   const auto reason = [&](const char* name) {
     return api.functions.at(api.find_function(name)).skip_reason;
   };

@@ -12,7 +12,7 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::Not;
 
-constexpr const char* kHost = BINDSAN_HOSTS "/slab-host";
+constexpr const char* kSlabHost = BINDSAN_HOSTS "/slab-host";
 
 // The bytes at that moment, by the marks of the lines.
 std::map<std::string, int> bytes_at(const WatchedRun& run, const char* moment) {
@@ -26,7 +26,7 @@ std::map<std::string, int> bytes_at(const WatchedRun& run, const char* moment) {
 using Bytes = std::map<std::string, int>;
 
 TEST(WatchMemory, GivesEachLeakItsLineAboveTheWrapperAndRanksByBytes) {
-  const WatchedRun run(slab({"--leaks"}), {kHost, "leak"});
+  const WatchedRun run(slab({"--leaks"}), {kSlabHost, "leak"});
   EXPECT_THAT(leaks_of(run), ElementsAre("large 15000/5", "small 20/5", "twin 4/1", "twin 4/1"))
       << run.errors;
   EXPECT_NE(run.findings.at(2).id, run.findings.at(3).id);
@@ -37,13 +37,13 @@ TEST(WatchMemory, GivesEachLeakItsLineAboveTheWrapperAndRanksByBytes) {
 }
 
 TEST(WatchMemory, CountsSharedStorageOnceAndFollowsAResize) {
-  const WatchedRun run(slab({"--leaks"}), {kHost, "share"});
+  const WatchedRun run(slab({"--leaks"}), {kSlabHost, "share"});
   EXPECT_THAT(leaks_of(run), ElementsAre("second 1000/1", "resized 500/1", "third 0/1"));
   EXPECT_EQ(run.report.at("memory").at(0).at("peak").at("bytes"), 1500);
 }
 
 TEST(WatchMemory, TellsADevicesTensorsFromItsCache) {
-  const WatchedRun run(slab(), {kHost, "device"});
+  const WatchedRun run(slab(), {kSlabHost, "device"});
   const json& memory = run.report.at("memory").at(0);
   EXPECT_EQ(memory.at("end").at("bytes"), 320);
   EXPECT_EQ(memory.at("end").at("device_bytes"), 300);
@@ -53,7 +53,7 @@ TEST(WatchMemory, TellsADevicesTensorsFromItsCache) {
 }
 
 TEST(WatchMemory, WritesFlameGraphsWhoseWeightsAreTheBytes) {
-  const WatchedRun run(slab(), {kHost, "share"});
+  const WatchedRun run(slab(), {kSlabHost, "share"});
   const json file = json::parse(read_file(run.out.path() / "memory.speedscope.json"));
   const json& end = file.at("profiles").at(1);
   EXPECT_EQ(end.at("unit"), "bytes");
@@ -90,7 +90,7 @@ TEST(WatchMemory, RunsNoFinalizerUnlessAsked) {
 }
 
 TEST(WatchBaseline, AcceptsItsOwnFindingsAndNoOthers) {
-  const WatchedRun first(slab({"--leaks"}), {kHost, "leak"});
+  const WatchedRun first(slab({"--leaks"}), {kSlabHost, "leak"});
   const std::string baseline = first.out.path() / "baseline.json";
   ASSERT_EQ(
       run_command({BINDSAN_EXECUTABLE, "accept", "--out", first.out.path(), "--baseline", baseline})
@@ -98,13 +98,13 @@ TEST(WatchBaseline, AcceptsItsOwnFindingsAndNoOthers) {
       0);
   const Arguments options = slab({"--leaks", "--baseline", baseline});
 
-  const WatchedRun same(options, {kHost, "leak"});
+  const WatchedRun same(options, {kSlabHost, "leak"});
   EXPECT_EQ(same.exit_code, 0) << same.errors;
   EXPECT_THAT(same.errors, HasSubstr("0 new findings, and 4 in the baseline"));
   EXPECT_THAT(same.errors, Not(HasSubstr("handle-leak")));
   EXPECT_EQ(same.findings.size(), 4);
-  EXPECT_EQ(WatchedRun(options, {"sh", "-c", "\"$0\" leak; exit 7", kHost}).exit_code, 7);
-  EXPECT_EQ(WatchedRun(options, {kHost, "share"}).exit_code, 1);
+  EXPECT_EQ(WatchedRun(options, {"sh", "-c", "\"$0\" leak; exit 7", kSlabHost}).exit_code, 7);
+  EXPECT_EQ(WatchedRun(options, {kSlabHost, "share"}).exit_code, 1);
 }
 
 }  // namespace

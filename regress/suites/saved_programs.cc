@@ -4,10 +4,10 @@
 namespace bindsan {
 namespace {
 
-Binding specimen({.library = variant_library("specimen", "correct"),
-                  .profile = specimen_profile()});
+Binding correct_specimen({.library = variant_library("specimen", "correct"),
+                          .profile = specimen_profile()});
 
-BINDSAN_TEST_PROGRAMS(SavedPrograms, specimen, binding_folder("programs"));
+BINDSAN_TEST_PROGRAMS(SavedPrograms, correct_specimen, binding_folder("programs"));
 
 }  // namespace
 }  // namespace bindsan

@@ -13,6 +13,8 @@
 
 namespace bindsan {
 
+using Op = Node::Op;
+
 class Walk {
  public:
   explicit Walk(const Implementation& implementation) : implementation_(implementation) {}

@@ -9,8 +9,6 @@
 namespace bindsan {
 namespace {
 
-using Op = Node::Op;
-
 constexpr int kNoArgument = -1;
 
 // The numbers are those of arguments.

@@ -7,8 +7,6 @@
 namespace bindsan {
 namespace {
 
-using Op = Node::Op;
-
 Number scaled(const Number& count, int64_t size) {
   return calculate(count, "*", exactly(Polynomial(size)));
 }

@@ -3,8 +3,6 @@
 
 namespace bindsan {
 
-using Op = Node::Op;
-
 void Walk::run_loop(const Node& node) {
   const Node& condition = node.children[0];
   const Node& step = node.children[2];

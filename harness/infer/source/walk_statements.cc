@@ -6,8 +6,6 @@
 
 namespace bindsan {
 
-using Op = Node::Op;
-
 FunctionFacts Walk::read(const Declaration& function) {
   Frame first;
   const std::vector<CField>& fields = function.signature.members;

@@ -9,9 +9,9 @@ namespace {
 
 void ignore(llvm::Error error) { llvm::consumeError(std::move(error)); }
 
-class Reader {
+class LineReader {
  public:
-  explicit Reader(const std::function<bool(const std::string&)>& is_wanted)
+  explicit LineReader(const std::function<bool(const std::string&)>& is_wanted)
       : is_wanted_(is_wanted) {}
 
   void read(llvm::DWARFContext& context, llvm::DWARFUnit& unit) {
@@ -89,7 +89,7 @@ LineTable read_line_table(const fs::path& library,
   const std::unique_ptr<llvm::DWARFContext> context = llvm::DWARFContext::create(
       *file->getBinary(), llvm::DWARFContext::ProcessDebugRelocations::Ignore, nullptr, "", ignore,
       ignore);
-  Reader reader(is_wanted);
+  LineReader reader(is_wanted);
   for (const std::unique_ptr<llvm::DWARFUnit>& unit : context->compile_units())
     reader.read(*context, *unit);
   return reader.take();

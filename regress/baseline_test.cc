@@ -45,7 +45,7 @@ class Baseline : public CommandLine {
       #endif
         std::free(const_cast<char*>(block));
       #ifdef USES_FREED
-        if (mode == 0) block[0] = 1;
+        if (mode == 3) block[0] = 1;
       #endif
       #ifdef USES_NULL
         if (mode == 1) return *static_cast<volatile int*>(nullptr);

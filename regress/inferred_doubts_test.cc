@@ -46,6 +46,17 @@ TEST_F(InferredConventions, CrashBesideOutputsThatAreOnlyWrittenIsAFinding) {
   EXPECT_THAT(findings(), ElementsAre("null-dereference mark"));
 }
 
+TEST_F(InferredConventions, UnwrittenMemoryBesideAGuessIsAFinding) {
+  fuzz_alone(build(std::string(kCell) + "int mark(cell** outputs, int noutputs, int* value);",
+                   kCellCode + R"(
+      int mark(cell**, int, int* value) {
+        void* volatile block = malloc(sizeof(int));
+        *value = *static_cast<int*>(block);
+        return free(block), 0;
+      })"));
+  EXPECT_THAT(findings(), ElementsAre("uninitialised-read mark"));
+}
+
 TEST_F(InferredConventions, OverrunOfAGuessedLengthIsAQuestionHoweverFarItGoes) {
   const CommandResult result = fuzz_alone(
       build("void wipe(int* values, int up_to, bool all);",

@@ -9,7 +9,7 @@
 #include "harness/program/scope.h"
 #include "harness/program/text.h"
 #include "harness/support/error.h"
-#include "harness/triage/evidence.h"
+#include "harness/triage/triage.h"
 #include "harness/worker/worker.h"
 
 namespace bindsan {
@@ -129,6 +129,11 @@ class Trial {
     if (!std::ranges::all_of(met.calls, is_callable)) return true;
     const Program program = translated(guessed, api, met);
     if (program.calls.empty()) return true;
+    // No single run shows it.
+    if (is_difference(observation.kind)) {
+      ObservationStore unused;
+      return !Triage(api, {}, unused, worker_).replay(program).observation;
+    }
     const Execution execution = worker_.run_fresh(program, thorough_request());
     return !execution.fault && !execution.is_fatal;
   }

@@ -110,9 +110,6 @@ void read_integer(FunctionReader& reader, const std::string& path, const CField&
   } else if (product != nullptr && product->is_tensor && reader.shape() != nullptr &&
              (name == "len" || has_word(name, "nbytes,bytes"))) {
     reader.set(path, {{"role", "byte_count"}});
-  } else if (ends_with_word(name, "type,dtype,kind,mode,layout,format")) {
-    reader.guess(path, {}, "the host may have an enum for it").otherwise = {
-        {{"min", 0}, {"max", 2}}};
   }
 }
 

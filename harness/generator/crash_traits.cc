@@ -27,21 +27,26 @@ void for_each_trait(const Call& call, const Visit& visit) {
 void CrashTraits::note_return(const Call& call, bool has_succeeded) {
   const Return given = has_succeeded ? Success : Failure;
   if (given < best_return_) return;
-  for_each_trait(call,
-                 [&](uint8_t trait) { returns_[trait].store(given, std::memory_order_relaxed); });
+  for_each_trait(call, [&](uint8_t index) {
+    traits_[index].store({traits_[index].load().crashes, given}, std::memory_order_relaxed);
+  });
   best_return_.store(given, std::memory_order_relaxed);
 }
 
 void CrashTraits::note_crash(const Call& call) {
-  for_each_trait(call, [&](uint8_t trait) {
-    if (crashes_[trait] < UINT8_MAX) ++crashes_[trait];
+  constexpr uint8_t kMostCrashes = 63;
+  for_each_trait(call, [&](uint8_t index) {
+    Trait trait = traits_[index];
+    if (trait.crashes < kMostCrashes) ++trait.crashes;
+    traits_[index] = trait;
   });
 }
 
 uint32_t CrashTraits::crashes_like(const Call& call) const {
   uint32_t most = 0;
-  for_each_trait(call, [&](uint8_t trait) {
-    if (returns_[trait] < best_return_) most = std::max<uint32_t>(most, crashes_[trait]);
+  for_each_trait(call, [&](uint8_t index) {
+    const Trait trait = traits_[index];
+    if (trait.best_return < best_return_) most = std::max<uint32_t>(most, trait.crashes);
   });
   return most;
 }

@@ -23,8 +23,13 @@ class CrashTraits {
  private:
   enum Return : uint8_t { None, Failure, Success };
 
-  std::array<std::atomic<uint8_t>, 256> crashes_;
-  std::array<std::atomic<Return>, 256> returns_;  // The best of the calls with each trait.
+  // One byte, since every function has a table of them.
+  struct Trait {
+    uint8_t crashes : 6;
+    Return best_return : 2;
+  };
+
+  std::array<std::atomic<Trait>, 256> traits_;
   std::atomic<Return> best_return_;
 };
 

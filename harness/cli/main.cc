@@ -220,6 +220,7 @@ int run(int argc, char** argv) {
 
   WatchOptions watching;
   CLI::App* watch = add_command(app, "watch", "Check handle use in a live program", target);
+  add_source(watch, target);
   add_out(watch);
   add_baseline(watch);
   add_watch_options(*watch, watching);

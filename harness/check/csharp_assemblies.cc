@@ -40,7 +40,7 @@ std::vector<fs::path> build_files(const fs::path& project) {
   return files;
 }
 
-void read_attributes(const std::vector<fs::path>& files, Assembly& assembly) {
+void read_attributes(const std::vector<fs::path>& files, AssemblySettings& assembly) {
   for (const SyntaxNode& node : match_syntax("csharp.yml", files)) {
     if (node.rule != "attribute") continue;
     const std::string_view name = simple_name(node.name);
@@ -58,7 +58,7 @@ Assemblies::Assemblies(const std::vector<fs::path>& files) {
   }
 }
 
-const Assembly& Assemblies::of(const fs::path& file) {
+const AssemblySettings& Assemblies::of(const fs::path& file) {
   const fs::path folder = full_path(file).parent_path();
   const fs::path project = project_of(folder);
   const auto [found, is_new] = assemblies_.try_emplace(project.empty() ? folder : project);
@@ -73,8 +73,8 @@ fs::path Assemblies::project_of(const fs::path& folder) {
   return found->second;
 }
 
-Assembly Assemblies::read_project(const fs::path& project) {
-  Assembly assembly;
+AssemblySettings Assemblies::read_project(const fs::path& project) {
+  AssemblySettings assembly;
   // The file with the setting need not be among those that the user named.
   std::vector<fs::path> sources = list_files(project, ".cs");
   std::erase_if(sources, [&](const fs::path& source) {
@@ -101,14 +101,14 @@ Assembly Assemblies::read_project(const fs::path& project) {
   return assembly;
 }
 
-Assembly Assemblies::read_folder(const fs::path& folder) {
+AssemblySettings Assemblies::read_folder(const fs::path& folder) {
   std::vector<fs::path> sources;
   std::ranges::copy_if(files_, std::back_inserter(sources), [&](const fs::path& source) {
     fs::path root = source.parent_path();
     if (root.filename() == "Properties") root = root.parent_path();
     return std::ranges::mismatch(root, folder).in1 == root.end();
   });
-  Assembly assembly;
+  AssemblySettings assembly;
   read_attributes(sources, assembly);
   return assembly;
 }

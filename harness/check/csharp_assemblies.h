@@ -12,7 +12,7 @@
 
 namespace bindsan {
 
-struct Assembly {
+struct AssemblySettings {
   bool is_unmarshalled = false;   // It has DisableRuntimeMarshalling.
   std::string char_set = "Ansi";  // Its DefaultCharSet.
 };
@@ -22,17 +22,17 @@ class Assemblies {
   explicit Assemblies(const std::vector<fs::path>& files);
 
   // The assembly that one of those files is compiled into.
-  const Assembly& of(const fs::path& file);
+  const AssemblySettings& of(const fs::path& file);
 
  private:
   // The folder of the nearest project file, or nothing.
   fs::path project_of(const fs::path& folder);
-  Assembly read_project(const fs::path& project);
-  Assembly read_folder(const fs::path& folder);
+  AssemblySettings read_project(const fs::path& project);
+  AssemblySettings read_folder(const fs::path& folder);
 
   std::vector<fs::path> files_;              // Those that make a setting.
   std::map<fs::path, fs::path> projects_;    // By a folder in them.
-  std::map<fs::path, Assembly> assemblies_;  // By the folder of the project, or else of the file.
+  std::map<fs::path, AssemblySettings> assemblies_;  // By the folder of the project, or else of the file.
 };
 
 }  // namespace bindsan

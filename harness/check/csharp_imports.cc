@@ -87,7 +87,7 @@ std::string_view named_argument(const SyntaxNode& attribute, std::string_view na
   return trim(std::string_view(argument->text).substr(argument->text.find('=') + 1));
 }
 
-Marshalling marshalling_of(const SyntaxNode& attribute, const Assembly& assembly) {
+Marshalling marshalling_of(const SyntaxNode& attribute, const AssemblySettings& assembly) {
   const Passed utf16 = Passed::integer(2);
   if (simple_name(attribute.name).starts_with("LibraryImport")) {
     return {.bool_size = assembly.is_unmarshalled ? 1U : 4U,

@@ -143,13 +143,13 @@ class Checker {
              std::ranges::none_of(compare_signatures(other, declaration).mismatches,
                                   &Mismatch::is_on_every_platform);
     };
-    Comparison signatures = compare_signatures(import, declaration);
+    Discrepancies signatures = compare_signatures(import, declaration);
     if (import.is_conditional && !signatures.mismatches.empty() &&
         std::ranges::any_of(all, fits_somewhere)) {
       signatures.mismatches.clear();
       signatures.gaps.insert("are conditional, and are taken to be for another platform");
     }
-    for (const Comparison& comparison :
+    for (const Discrepancies& comparison :
          {signatures, compare_ownership(import, declaration, api_, linkage_.library)}) {
       for (const Mismatch& mismatch : comparison.mismatches) add(import, mismatch);
       for (const std::string& gap : comparison.gaps) gaps_[gap].insert(import.symbol);

@@ -30,9 +30,10 @@ class Assemblies {
   AssemblySettings read_project(const fs::path& project);
   AssemblySettings read_folder(const fs::path& folder);
 
-  std::vector<fs::path> files_;              // Those that make a setting.
-  std::map<fs::path, fs::path> projects_;    // By a folder in them.
-  std::map<fs::path, AssemblySettings> assemblies_;  // By the folder of the project, or else of the file.
+  std::vector<fs::path> files_;            // Those that make a setting.
+  std::map<fs::path, fs::path> projects_;  // By a folder in them.
+  std::map<fs::path, AssemblySettings>
+      assemblies_;  // By the folder of the project, or else of the file.
 };
 
 }  // namespace bindsan

@@ -26,11 +26,11 @@ By release_of(const Api& api, const Declaration& declaration, size_t index) {
 
 }  // namespace
 
-Comparison compare_ownership(const HostImport& import, const Declaration& declaration,
-                             const Api& api, const fs::path& library) {
+Discrepancies compare_ownership(const HostImport& import, const Declaration& declaration,
+                                const Api& api, const fs::path& library) {
   if (!import.has_plain_signature) return {};
   const std::vector<CField>& fields = declaration.signature.members;
-  Comparison comparison;
+  Discrepancies comparison;
   const auto compare = [&](const HostValue& host, size_t index, const CType& text) {
     if (!host.is_freed || text.kind != CType::Kind::Pointer) return;
     const By release = release_of(api, declaration, index);

@@ -6,7 +6,7 @@
 namespace bindsan {
 
 // The strings that the host's runtime frees, though the binding keeps them.
-Comparison compare_ownership(const HostImport& import, const Declaration& declaration,
-                             const Api& api, const fs::path& library);
+Discrepancies compare_ownership(const HostImport& import, const Declaration& declaration,
+                                const Api& api, const fs::path& library);
 
 }  // namespace bindsan

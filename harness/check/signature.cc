@@ -117,7 +117,7 @@ class Comparer {
     compare(host, fields_.back());
   }
 
-  Comparison take() { return std::move(result_); }
+  Discrepancies take() { return std::move(result_); }
 
  private:
   size_t taken() const { return fields_.size() - 1; }
@@ -263,18 +263,18 @@ class Comparer {
   std::span<const HostValue> params_;
   std::span<const CField> fields_;  // The parameters, then the result.
   bool host_is_caller_;
-  Comparison result_;
+  Discrepancies result_;
 };
 
 }  // namespace
 
-Comparison compare_signatures(const HostImport& import, const Declaration& declaration) {
+Discrepancies compare_signatures(const HostImport& import, const Declaration& declaration) {
   if (!import.has_plain_signature || declaration.is_variadic)
     return {.gaps = {"are variadic, or have a signature that could not be compared"}};
   Comparer comparer(import.params, declaration.signature, /*host_is_caller=*/true);
   if (import.has_params) comparer.compare_params();
   comparer.compare_result(import.result);
-  Comparison comparison = comparer.take();
+  Discrepancies comparison = comparer.take();
   if (!import.has_params && declaration.signature.members.size() > 1)
     comparison.gaps.insert("give no parameter types that could be compared");
   return comparison;

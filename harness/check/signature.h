@@ -17,14 +17,14 @@ struct Mismatch {
   bool is_harmless = false;  // Under every calling convention of x86-64 and ARM64.
 };
 
-struct Comparison {
+struct Discrepancies {
   std::vector<Mismatch> mismatches;
   // Why a part was not compared. Each completes "Declarations that ...".
   std::set<std::string> gaps;
 };
 
 // Where the two disagree under LP64 or LLP64.
-Comparison compare_signatures(const HostImport& import, const Declaration& declaration);
+Discrepancies compare_signatures(const HostImport& import, const Declaration& declaration);
 
 std::string format_signature(const HostImport& import);
 std::string format_signature(const Declaration& declaration);

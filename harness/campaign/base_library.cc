@@ -4,6 +4,8 @@
 
 #include "harness/scan/assembly_scan.h"
 #include "harness/scan/code_changes.h"
+#include "harness/scan/libtorch.h"
+#include "harness/scan/schema_scan.h"
 #include "harness/scan/symbols.h"
 #include "harness/support/error.h"
 
@@ -34,18 +36,36 @@ Target older_build(const Target& today, const fs::path& file) {
   return with_library(std::move(older), library);
 }
 
-// Which members a change of either file reaches is not known.
-Changes changes_in_assembly(const Target& today, const PreparedTarget& base) {
-  const Assembly& older = base.api().loading.assembly;
-  const bool is_identical = read_file(today.loading.assembly.path) == read_file(older.path) &&
-                            compare_code(today.library, base.library(), {}).is_identical;
+// For functions that are no exports, so that it is not known which of them a change reaches.
+Changes unaimed_changes(const Api& api, bool is_identical,
+                        const std::function<bool(const Function&)>& is_in_base) {
   Changes changes{.is_identical = is_identical, .affects_all = !is_identical};
-  const std::set<std::string> keys = member_keys(older);
-  for (const Function& function : base.api().functions) {
-    const bool is_added = function.builtin == Builtin::None && !keys.contains(function.managed.key);
+  for (const Function& function : api.functions) {
+    const bool is_added = function.builtin == Builtin::None && !is_in_base(function);
     changes.functions.push_back(is_added ? Change::Added : Change::None);
   }
   return changes;
+}
+
+// Never identical, since the change may lie in any assembly that this one depends on.
+Changes changes_in_assembly(const Api& base) {
+  const std::set<std::string> keys = member_keys(base.loading.assembly);
+  return unaimed_changes(base, /*is_identical=*/false,
+                         [&](const Function& member) { return keys.contains(member.managed.key); });
+}
+
+Changes changes_in_operators(const Target& today, const PreparedTarget& base) {
+  const std::optional<fs::path> libtorch = libtorch_folder_of(today.library);
+  if (today.loading.is_runtime_itself || !libtorch)
+    throw InputError("{}: --base cannot compare two builds of libtorch itself", base.library());
+  Target older = today;
+  older.library = base.library();
+  older.selection = {};
+  older.schemas = list_operators(older, *libtorch);
+  const Api known = older.model();
+  return unaimed_changes(
+      base.api(), compare_code(today.library, base.library(), {}).is_identical,
+      [&](const Function& function) { return known.find_function(function.name) != kNone; });
 }
 
 // The host calls these around any other.
@@ -85,12 +105,17 @@ Changes changes_between(const Api& api, const std::string& library, const std::s
   return changes;
 }
 
+Changes changes_since(const Target& today, const PreparedTarget& base) {
+  if (!today.members.empty()) return changes_in_assembly(base.api());
+  if (!today.schemas.empty()) return changes_in_operators(today, base);
+  return changes_between(base.api(), today.library, base.library());
+}
+
 }  // namespace
 
 BaseLibrary::BaseLibrary(const Target& today, const fs::path& library, Limits limits)
     : target(older_build(today, library), limits, /*is_older_build=*/true),
-      changes(today.members.empty() ? changes_between(target.api(), today.library, target.library())
-                                    : changes_in_assembly(today, target)) {}
+      changes(changes_since(today, target)) {}
 
 std::vector<Observation> BaseLibrary::lost_exports() const {
   std::vector<Observation> observations;

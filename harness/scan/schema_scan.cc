@@ -7,6 +7,14 @@
 
 namespace bindsan {
 
+std::string list_operators(const Target& target, const fs::path& libtorch_folder) {
+  std::vector<std::string> steps = {libtorch_folder / "libtorch_cpu.so",
+                                    plugin_file(target.loading, "operators", target.library)};
+  if (!target.loading.is_runtime_itself) steps.emplace_back("bindsan_note_operators");
+  steps.insert(steps.end(), {target.library, "bindsan_list_operators"});
+  return ask_worker(target, steps);
+}
+
 Target scan_operators(const TargetOptions& options, const fs::path& libtorch_folder) {
   if (!options.implementation.empty())
     throw InputError("--source is for inferring a profile, and operators need none");
@@ -33,11 +41,7 @@ Target scan_operators(const TargetOptions& options, const fs::path& libtorch_fol
   if (is_gpu(target.device) && fs::exists(libtorch_folder / "libtorch.so"))
     target.loading.preloads.push_back(libtorch_folder / "libtorch.so");
 
-  std::vector<std::string> steps = {libtorch_folder / "libtorch_cpu.so",
-                                    plugin_file(target.loading, "operators", target.library)};
-  if (!is_libtorch) steps.emplace_back("bindsan_note_operators");
-  steps.insert(steps.end(), {target.library, "bindsan_list_operators"});
-  target.schemas = ask_worker(target, steps);
+  target.schemas = list_operators(target, libtorch_folder);
   if (target.schemas.find("\noperator\t") == std::string::npos) {
     throw InputError(
         "{}: registers no PyTorch operator; for a C API, give its header with --header FILE",

@@ -50,6 +50,17 @@ TEST_F(Operators, SavedFaultsReplayOnlyWhereTheyAre) {
   EXPECT_EQ(bindsan(replay + library("correct")).exit_code, 0);
 }
 
+TEST_F(Operators, OnlyWhatTheBaseLacksIsNew) {
+  const auto gate = [&](const char* base) {
+    return bindsan(Arguments{"replay", "--out", out, "--base", variant_library("operators", base),
+                             kPrograms / "faults/repeat.bsan"} +
+                   library("faulty"));
+  };
+  EXPECT_EQ(gate("faulty").exit_code, 0);
+  EXPECT_EQ(gate("correct").exit_code, 1);
+  EXPECT_THAT(faults(), Contains("arithmetic-fault sample::repeat"));
+}
+
 TEST_F(Operators, AProfileWaivesOnePromiseOfOneOperator) {
   const fs::path profile = saved("mine.toml", R"(version = 1
 rules = [{ function = "sample::{scale,flatten}", waives = "strides" }])");

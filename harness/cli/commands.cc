@@ -40,7 +40,7 @@ void warn_of_idle_skips(const Target& target, const Api& api) {
 
 // A run that cannot use them would pass without having tested what it was asked to.
 void require_taker_of_files(const Api& api) {
-  if (!api.given_files.empty() && api.front_end != FrontEnd::Headers) {
+  if (api.front_end != FrontEnd::Headers) {
     throw InputError("{}: --file is for libraries that have a C header",
                      api.given_files.front().name);
   }
@@ -50,7 +50,7 @@ void require_taker_of_files(const Api& api) {
              return param.source == Source::Program && takes_file(param.type);
            });
   };
-  if (!api.given_files.empty() && std::ranges::none_of(api.functions, takes_one)) {
+  if (std::ranges::none_of(api.functions, takes_one)) {
     throw InputError(
         "{}: no function that is aimed at takes a path, bytes or text; see 'bindsan scan'",
         api.given_files.front().name);
@@ -80,9 +80,11 @@ ExitCode fuzz_command(const Target& target, const RunSettings& settings, Campaig
   require_matching_abi(target.library);
   const PreparedTarget prepared(target, settings.limits);
   warn_of_idle_skips(target, prepared.api());
-  require_taker_of_files(prepared.api());
+  if (settings.names_files) require_taker_of_files(prepared.api());
   std::optional<Callers> callers;
-  if (!settings.hosts.empty()) callers.emplace(settings.hosts, read_host_imports(settings.hosts));
+  // Through an assembly, the findings are public methods already.
+  if (!settings.hosts.empty() && target.members.empty())
+    callers.emplace(settings.hosts, read_host_imports(settings.hosts));
   std::optional<BaseLibrary> base;
   if (!settings.base.empty()) options.base = &base.emplace(target, settings.base, settings.limits);
   options.accepted = settings.accepted;

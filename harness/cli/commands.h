@@ -19,6 +19,7 @@ struct RunSettings {
   fs::path base;
   Limits limits;
   std::vector<fs::path> hosts;  // Source files of the host, or folders of them.
+  bool names_files = false;     // Those of a target may also be left from an earlier run.
 };
 
 // Each throws InputError. An empty path asks for no such file.

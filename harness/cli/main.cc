@@ -191,8 +191,7 @@ int run(int argc, char** argv) {
   add_assembly(fuzz);
   fuzz->add_option("--host", settings.hosts,
                    "The host's C# sources, to say which methods reach each finding; repeatable")
-      ->option_text("PATH")
-      ->excludes("--assembly");
+      ->option_text("PATH");
   fuzz->add_flag("--prune", campaign.prunes, "Remove the corpus entries that add nothing")
       ->excludes("--only", "--skip");
   fuzz->add_flag("--misuse", campaign.misuse, "Also pass released, null and wrongly typed handles");
@@ -268,6 +267,7 @@ int run(int argc, char** argv) {
   if (*watch) return watch_command(target, settings, watching);
   settings.base = base_library(settings.base, assembly.empty() ? target.library : assembly,
                                config.parent_path());
+  settings.names_files = !files.empty();
   std::vector<GivenFile> given = files_for(files, out, programs);
   Target scanned = scan_binding();
   scanned.files = std::move(given);

@@ -115,6 +115,13 @@ void settle(std::vector<Observation> observations, const std::map<size_t, Sighti
   for (const auto& [index, sighting] : after_others) triage.follow_up(sighting);
 }
 
+// Another one may need the programs before it, and must not be lost behind the program's own.
+bool is_same_fault(const Sighting& shared, const Execution& alone) {
+  const Fault& fault = shared.evidence.fault;
+  return !fault.is_in_background && alone.fault && alone.fault->kind == fault.kind &&
+         alone.fault->function == fault.function;
+}
+
 }  // namespace
 
 ExitCode replay_command(const Target& target, const RunSettings& settings,
@@ -150,7 +157,7 @@ ExitCode replay_command(const Target& target, const RunSettings& settings,
       verdict = observation->kind + " in " + observation->function;
       // A saved program keeps its id.
       if (!saved.id.empty() && is_still(saved, *observation)) observation->change_id(saved.id);
-      if (shared.faults.contains(i) && !shared.faults[i].evidence.fault.is_in_background)
+      if (shared.faults.contains(i) && is_same_fault(shared.faults[i], replay.execution))
         shared.faults.erase(i);
       observations.push_back(std::move(*observation));
     } else if (replay.execution.is_fatal) {

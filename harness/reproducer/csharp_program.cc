@@ -93,7 +93,8 @@ constexpr std::string_view kAttempt = R"(
 static void Attempt()
 {
     try { Run(); }
-    catch (Exception error) when (error.GetBaseException() is not DllNotFoundException) { refusal = error; }
+    catch (Exception error) when (error.GetBaseException() is not
+        (DllNotFoundException or EntryPointNotFoundException or BadImageFormatException)) { refusal = error; }
 }
 
 static string failure;
@@ -154,7 +155,7 @@ std::vector<std::string> check_for(const Observation& finding) {
 std::string file_contents(const CSharpCalls& calls) {
   std::string cases;
   for (const auto& [name, bytes] : calls.files) {
-    cases += fmt::format("    {} => \"{:02x}\",\n", csharp_string(name),
+    cases += fmt::format("    _ when name == {} => \"{:02x}\",\n", csharp_string(name),
                          fmt::join(std::as_bytes(std::span(bytes)), ""));
   }
   return fmt::format(

@@ -78,8 +78,8 @@ class ProgramWriter {
     if (is_kind(kinds::kUninitialisedRead)) add({"return result"});
     return fmt::format(
         R"(# {} in {} [{}]
-# {}
 # This fails while the bug is there, and exits with 0 once it is fixed.
+# {}
 {}import torch
 
 {}REFUSALS = RuntimeError, IndexError, ValueError, TypeError

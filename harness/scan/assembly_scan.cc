@@ -99,9 +99,13 @@ Target with_base_assembly(Target target, const fs::path& assembly) {
       fs::path(target.library)
           .lexically_relative(fs::path(target.loading.assembly.path).parent_path());
   target.loading.assembly.path = fs::absolute(assembly).lexically_normal();
-  if (const fs::path library = (fs::absolute(assembly).parent_path() / place).lexically_normal();
-      fs::exists(library))
+  const fs::path folder = fs::absolute(assembly).parent_path();
+  // From two folders side by side, the same relative path may lead to today's library.
+  for (const fs::path& library : {(folder / place).lexically_normal(), folder / place.filename()}) {
+    if (!fs::exists(library) || fs::equivalent(library, target.library)) continue;
     target.library = library;
+    break;
+  }
   match_imports(target, list_members(target.loading.assembly));
   return target;
 }

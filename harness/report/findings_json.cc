@@ -108,9 +108,10 @@ Json observation_json(const Observation& observation) {
     json.update({{"bytes", observation.leaked_bytes}, {"count", observation.leaked_handles}});
   if (observation.is_uncalled || !observation.reached_by.empty())
     json.update({{"reached_by", observation.reached_by}, {"uncalled", observation.is_uncalled}});
-  if (!observation.host_signature.empty())
+  if (!observation.host_signature.empty()) {
     json.update({{"host_signature", observation.host_signature},
                  {"native_signature", observation.native_signature}});
+  }
   if (!observation.test.empty()) json["test_name"] = observation.test;
   if (observation.status == Status::Question)
     json.update({{"guess", observation.guess}, {"rule", observation.settling_rule}});

@@ -5,6 +5,8 @@ function(plain_objects name)
   set_property(TARGET ${name} PROPERTY POSITION_INDEPENDENT_CODE ON)
   target_include_directories(${name} PRIVATE "${PROJECT_SOURCE_DIR}")
   target_link_libraries(${name} PRIVATE libtorch)
+  # The specimen's own targets have these files, and the linter need not read them twice.
+  set_property(TARGET ${name} PROPERTY EXPORT_COMPILE_COMMANDS OFF)
   # Optimising libtorch's headers would take longer than the tests do.
   target_compile_options(${name} PRIVATE -O0 -g0 -ffunction-sections -fvisibility=hidden)
 endfunction()
